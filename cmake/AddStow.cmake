@@ -1,0 +1,63 @@
+# Gives a target the project's language level, warnings and include paths.
+function(stow_configure_target name)
+  target_compile_features(${name} PUBLIC cxx_std_17)
+  target_compile_options(${name} PRIVATE
+    -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers
+    -fno-exceptions -fvisibility-inlines-hidden
+    $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>
+    $<$<BOOL:${STOW_ENABLE_WERROR}>:-Werror>
+    $<$<BOOL:${STOW_ENABLE_ASSERTIONS}>:-UNDEBUG>
+    "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+  target_include_directories(${name}
+    PUBLIC $<BUILD_INTERFACE:${Stow_SOURCE_DIR}/include>
+    PRIVATE ${Stow_SOURCE_DIR}/lib)
+  target_include_directories(${name} SYSTEM
+    PUBLIC $<BUILD_INTERFACE:${Stow_BINARY_DIR}/include>)
+  set_target_properties(${name} PROPERTIES
+    CXX_EXTENSIONS OFF
+    POSITION_INDEPENDENT_CODE ON
+    ARCHIVE_OUTPUT_DIRECTORY ${Stow_BINARY_DIR}/lib
+    LIBRARY_OUTPUT_DIRECTORY ${Stow_BINARY_DIR}/lib
+    RUNTIME_OUTPUT_DIRECTORY ${Stow_BINARY_DIR}/bin)
+endfunction()
+
+# stow_add_library(<name> <sources>... [USES_MLIR] [LINK_LIBS <targets>...])
+function(stow_add_library name)
+  cmake_parse_arguments(ARG "USES_MLIR" "" "LINK_LIBS" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  stow_configure_target(${name})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS} StowLLVM)
+  if(ARG_USES_MLIR)
+    target_link_libraries(${name} PUBLIC StowMLIR)
+    add_dependencies(${name} StowIncGen)
+    if(name STREQUAL StowDialect)
+      target_precompile_headers(${name} PRIVATE
+        ${Stow_SOURCE_DIR}/cmake/Precompiled.h)
+    else()
+      target_precompile_headers(${name} REUSE_FROM StowDialect)
+    endif()
+  endif()
+endfunction()
+
+# stow_add_executable(<name> <sources>... LINK_LIBS <targets>...)
+function(stow_add_executable name)
+  cmake_parse_arguments(ARG "" "" "LINK_LIBS" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  stow_configure_target(${name})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
+endfunction()
+
+# stow_tablegen(<file.td> <output> <flag> [<output> <flag>]...)
+function(stow_tablegen source)
+  set(LLVM_TARGET_DEFINITIONS ${source})
+  while(ARGN)
+    list(POP_FRONT ARGN output flag)
+    separate_arguments(flag)
+    mlir_tablegen(${output} ${flag}
+      EXTRA_INCLUDES ${MLIR_INCLUDE_DIRS} ${Stow_SOURCE_DIR}/include)
+  endwhile()
+  string(MAKE_C_IDENTIFIER "Stow_${source}_IncGen" target)
+  add_custom_target(${target} DEPENDS ${TABLEGEN_OUTPUT})
+  add_dependencies(StowIncGen ${target})
+endfunction()
+add_custom_target(StowIncGen)

@@ -1,0 +1,39 @@
+//===- Interfaces.td - What Stowage asks of other ops ------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_DIALECT_INTERFACES_TD
+#define STOW_DIALECT_INTERFACES_TD
+
+include "mlir/IR/OpBase.td"
+
+def Stow_MemoryNeedsOpInterface : OpInterface<"MemoryNeedsOpInterface"> {
+  let cppNamespace = "::stow";
+  let description = [{
+    What an op needs of memory beyond its operands' types. It can be attached
+    to any op as an external model.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+        The types of the scratch buffers that the op still lacks. Each lives
+        only while the op runs, in the first pool of its memory space.
+      }],
+      "::llvm::SmallVector<::mlir::MemRefType>", "getWorkspaceTypes", (ins),
+      [{}], [{ return {}; }]>,
+    InterfaceMethod<[{
+        Hands the op one buffer for each of its workspace types, usually as
+        further operands. `getWorkspaceTypes` is empty afterwards.
+      }],
+      "void", "setWorkspaces", (ins "::mlir::ValueRange":$workspaces),
+      [{}], [{}]>,
+    InterfaceMethod<[{
+        The power of two to which the buffer behind `operand` must be aligned.
+      }],
+      "int64_t", "getOperandAlignment", (ins "::mlir::OpOperand &":$operand),
+      [{}], [{ return 1; }]>
+  ];
+}
+
+#endif // STOW_DIALECT_INTERFACES_TD

@@ -1,0 +1,12 @@
+//===- LayoutAttr.td - Tensor layouts ----------------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_DIALECT_LAYOUTATTR_TD
+#define STOW_DIALECT_LAYOUTATTR_TD
+
+include "stow/Dialect/StowDialect.td"
+
+#endif // STOW_DIALECT_LAYOUTATTR_TD

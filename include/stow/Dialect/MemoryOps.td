@@ -1,0 +1,130 @@
+//===- MemoryOps.td - Arenas, slots and events -------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_DIALECT_MEMORYOPS_TD
+#define STOW_DIALECT_MEMORYOPS_TD
+
+include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "stow/Dialect/StowDialect.td"
+
+def Stow_TokenType : TypeDef<Stow_Dialect, "Token"> {
+  let mnemonic = "token";
+  let summary = "A point in a stream's work that others can wait for";
+}
+
+def Stow_Bytes : Type<
+    And<[MemRefRankOf<[I8], [1]>.predicate, HasStaticShapePred,
+         CPred<"::llvm::cast<::mlir::MemRefType>($_self).getLayout().isIdentity()">]>,
+    "a static, contiguous memref of bytes", "::mlir::MemRefType">;
+
+def Stow_ArenaOp : Stow_Op<"arena", [
+    DeclareOpInterfaceMethods<OpAsmOpInterface, ["getAsmResultNames"]>]> {
+  let summary = "One block of memory for a pool";
+  let description = [{
+    Yields uninitialized bytes that stay valid until the function returns.
+    It stands in the function's entry block, and `alignment` is a power of two.
+
+    The bytes come from the heap, or from the `memref.global` that `global`
+    names.
+
+    ```mlir
+    %arena = stow.arena "device" alignment 64 : memref<4096xi8>
+    ```
+  }];
+  let arguments = (ins StrAttr:$pool, I64Attr:$alignment,
+                       OptionalAttr<FlatSymbolRefAttr>:$global);
+  let results = (outs Res<Stow_Bytes, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
+  let assemblyFormat = [{
+    $pool `alignment` $alignment (`in` $global^)? attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
+def Stow_SlotOp : Stow_Op<"slot", [AttrSizedOperandSegments]> {
+  let summary = "A typed buffer at a constant offset in a block of bytes";
+  let description = [{
+    Stands for a fresh, uninitialized buffer at `offsets[0]` in `arena`, which
+    is a `stow.arena`, another slot, a `stow.lane` or a function's argument.
+    The buffer lies inside `arena` and has its memory space.
+
+    A buffer of dynamic shape gives `bound`, the most bytes that it takes.
+
+    A loop may still hold buffers from earlier trips when it comes back to the
+    slot. The slot then lists them as `avoided`, has more offsets than that,
+    and takes an offset into which none of them points.
+
+    ```mlir
+    %a = stow.slot %arena[64] : memref<4096xi8> to memref<8x4xf32>
+    %b = stow.slot %arena[192](%n) bound 256 : memref<4096xi8> to memref<?xf32>
+    %c = stow.slot %arena[512, 576] avoiding(%old : memref<16xf32>)
+        : memref<4096xi8> to memref<16xf32>
+    ```
+  }];
+  let arguments = (ins Stow_Bytes:$arena, DenseI64ArrayAttr:$offsets,
+                       Variadic<Index>:$dynamicSizes,
+                       OptionalAttr<I64Attr>:$bound,
+                       Variadic<AnyRankedOrUnrankedMemRef>:$avoided);
+  let results = (outs Res<AnyMemRef, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
+  let assemblyFormat = [{
+    $arena `` $offsets (`` `(` $dynamicSizes^ `)`)? (`bound` $bound^)?
+    (`avoiding` `(` $avoided^ `:` type($avoided) `)`)?
+    attr-dict `:` type($arena) `to` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The most bytes that the buffer takes.
+    int64_t getByteSize();
+  }];
+  let hasVerifier = 1;
+}
+
+def Stow_LaneOp : Stow_Op<"lane"> {
+  let summary = "One parallel iteration's share of a block of bytes";
+  let description = [{
+    Stands directly in the body of a parallel loop. It cuts `lanes` into parts
+    of the result's size, and yields the part that belongs to this iteration.
+    `lanes` holds a part for every iteration that the loop can have.
+
+    ```mlir
+    scf.forall (%i) in (8) {
+      %mine = stow.lane %all : memref<512xi8> to memref<64xi8>
+    }
+    ```
+  }];
+  let arguments = (ins Stow_Bytes:$lanes);
+  let results = (outs Res<Stow_Bytes, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
+  let assemblyFormat = "$lanes attr-dict `:` type($lanes) `to` type($result)";
+  let hasVerifier = 1;
+}
+
+def Stow_RecordOp : Stow_Op<"record", [MemoryEffects<[MemWrite]>]> {
+  let summary = "An event on a stream";
+  let description = [{
+    The token is reached once every earlier op of this op's `stow.stream` has
+    finished.
+
+    ```mlir
+    %event = stow.record {stow.stream = 1}
+    ```
+  }];
+  let results = (outs Stow_TokenType:$token);
+  let assemblyFormat = "attr-dict";
+}
+
+def Stow_WaitOp : Stow_Op<"wait", [MemoryEffects<[MemWrite]>]> {
+  let summary = "A wait for a token";
+  let description = [{
+    No later op of this op's `stow.stream` starts before the token is reached.
+
+    ```mlir
+    stow.wait %event {stow.stream = 2}
+    ```
+  }];
+  let arguments = (ins Stow_TokenType:$token);
+  let assemblyFormat = "$token attr-dict";
+}
+
+#endif // STOW_DIALECT_MEMORYOPS_TD

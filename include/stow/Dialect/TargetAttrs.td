@@ -1,0 +1,57 @@
+//===- TargetAttrs.td - The machine's memory ---------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_DIALECT_TARGETATTRS_TD
+#define STOW_DIALECT_TARGETATTRS_TD
+
+include "stow/Dialect/StowDialect.td"
+
+def Stow_PoolAttr : Stow_Attr<"Pool", "pool"> {
+  let summary = "A memory that gets an arena of its own";
+  let description = [{
+    An allocation belongs to the pool that its `stow.pool` attribute names, or
+    else to the first pool of its memory space.
+
+    - `capacity` bounds the bytes that a public function takes from the pool.
+    - `alignment` is a power of two. It replaces the pass's `alignment` option.
+    - A buffer occupies its size plus `spare`, rounded up to `granule`.
+    - `reserved` lists pairs of offsets, `begin, end`, that stay unused.
+
+    ```mlir
+    #stow.pool<name = "sram", space = 1, capacity = 262144, reserved = [0, 512]>
+    ```
+  }];
+  let parameters = (ins
+    "::mlir::StringAttr":$name,
+    OptionalParameter<"::mlir::Attribute">:$space,
+    OptionalParameter<"std::optional<int64_t>">:$capacity,
+    OptionalParameter<"std::optional<int64_t>">:$alignment,
+    DefaultValuedParameter<"int64_t", "1">:$granule,
+    DefaultValuedParameter<"int64_t", "0">:$spare,
+    OptionalParameter<"::mlir::DenseI64ArrayAttr">:$reserved
+  );
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Stow_TargetAttr : Stow_Attr<"Target", "target"> {
+  let summary = "The machine that a module is planned for";
+  let description = [{
+    Set as `stow.target` on the module. Pool names are unique, and the
+    `budget` option sets the capacity of the first pool.
+
+    ```mlir
+    module attributes {stow.target = #stow.target<pools = [
+      #stow.pool<name = "dram">,
+      #stow.pool<name = "sram", space = 1, capacity = 262144>]>}
+    ```
+  }];
+  let parameters = (ins "::mlir::ArrayAttr":$pools);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+#endif // STOW_DIALECT_TARGETATTRS_TD

@@ -1,0 +1,96 @@
+//===- Problem.h - Buffers that need offsets --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_PLANNING_OFFSETS_PROBLEM_H
+#define STOW_PLANNING_OFFSETS_PROBLEM_H
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace stow::offsets {
+
+using Bytes = int64_t;
+using Time = int64_t;
+/// An index into `Problem::buffers`.
+using BufferId = uint32_t;
+
+/// Over [lower, upper) a buffer uses only its bytes [windowBegin, windowEnd).
+struct Gap {
+  Time lower = 0, upper = 0;
+  Bytes windowBegin = 0, windowEnd = 0;
+};
+
+/// Which ends of a lifetime reach the ends of the program.
+enum class Lifelong : uint8_t { None, Start, End, All };
+
+struct Buffer {
+  std::string name;
+  /// The half-open lifetime.
+  Time lower = 0, upper = 0;
+  Bytes size = 0;
+  /// The offset is a multiple of this. The size is not rounded to it.
+  Bytes alignment = 1;
+  std::optional<Bytes> fixedOffset;
+  Lifelong lifelong = Lifelong::None;
+  std::vector<Gap> gaps;
+};
+
+/// Lifetimes under a partial order, as vector clocks. Buffer `a` precedes `b`
+/// when `done` of `a` is at most `ready` of `b` on every stream. Two buffers of
+/// which neither precedes the other conflict, whatever their lifetimes.
+struct StreamOrder {
+  /// Zero for a sequential program.
+  uint32_t numStreams = 0;
+  /// At `buffer * numStreams + stream`: how many steps of the stream have
+  /// surely finished before any use of the buffer starts.
+  std::vector<uint32_t> ready;
+  /// Likewise: how many steps of the stream finish its uses of the buffer.
+  std::vector<uint32_t> done;
+};
+
+/// Each member sits `delta` bytes above a common base, and members may overlap.
+struct Union {
+  struct Member {
+    BufferId buffer = 0;
+    Bytes delta = 0;
+  };
+  std::vector<Member> members;
+};
+
+/// Each member starts where the one before ends. `guard` bytes stay free below
+/// the first while it lives, and above the last while it lives.
+struct ContiguousList {
+  std::vector<BufferId> members;
+  Bytes guard = 0;
+};
+
+/// A buffer of `size > 0` bytes occupies `size + spare` rounded up to `granule`.
+struct SizeRule {
+  Bytes granule = 1, spare = 0;
+};
+
+/// The addresses [begin, end).
+struct AddressRange {
+  Bytes begin = 0, end = 0;
+};
+
+struct Problem {
+  std::vector<Buffer> buffers;
+  StreamOrder order;
+  std::vector<Union> unions;
+  /// The buffers of one group may overlap each other.
+  std::vector<std::vector<BufferId>> allowedOverlaps;
+  std::vector<ContiguousList> contiguousLists;
+  /// Addresses that no buffer may use.
+  std::vector<AddressRange> reserved;
+  SizeRule sizeRule;
+};
+
+} // namespace stow::offsets
+
+#endif // STOW_PLANNING_OFFSETS_PROBLEM_H

@@ -1,0 +1,20 @@
+//===- PartitionPasses.h - Partition passes ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_TRANSFORMS_PARTITIONPASSES_H
+#define STOW_TRANSFORMS_PARTITIONPASSES_H
+
+#include "mlir/Pass/Pass.h"
+
+namespace stow {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "stow/Transforms/PartitionPasses.h.inc"
+
+} // namespace stow
+
+#endif // STOW_TRANSFORMS_PARTITIONPASSES_H

@@ -1,0 +1,170 @@
+//===- Annotations.cpp - Checks the stow.* attributes ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "stow/Dialect/Annotations.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "stow/Dialect/Attributes.h"
+#include "stow/Dialect/MemoryOps.h"
+
+using namespace mlir;
+using namespace stow;
+
+namespace {
+enum Place : unsigned {
+  OnModule = 1,
+  OnFunction = 2,
+  OnArgument = 4,
+  OnResult = 8,
+  OnAllocation = 16,
+  OnInnerOp = 32,
+  OnGlobal = 64,
+};
+
+struct Rule {
+  StringLiteral name;
+  unsigned places;
+  StringLiteral placeText;
+  bool (*accepts)(Attribute);
+  StringLiteral valueText;
+};
+} // namespace
+
+template <typename AttrT>
+static bool is(Attribute attr) {
+  return isa<AttrT>(attr);
+}
+
+static bool isCount(Attribute attr) {
+  auto integer = dyn_cast<IntegerAttr>(attr);
+  return integer && integer.getType().isSignlessIntOrIndex() &&
+         integer.getValue().isIntN(63) && !integer.getValue().isNegative();
+}
+
+template <bool (*Accepts)(Attribute)>
+static bool isListOf(Attribute attr) {
+  auto list = dyn_cast<ArrayAttr>(attr);
+  return list && llvm::all_of(list, Accepts);
+}
+
+/// A group's name, then `Least` to `Most` counts.
+template <size_t Least, size_t Most>
+static bool isMembership(Attribute attr) {
+  auto list = dyn_cast<ArrayAttr>(attr);
+  return list && list.size() > Least && list.size() <= Most + 1 &&
+         isa<StringAttr>(list[0]) &&
+         llvm::all_of(list.getValue().drop_front(), isCount);
+}
+
+static bool isLifelongKind(Attribute attr) {
+  auto kind = dyn_cast<StringAttr>(attr);
+  return kind && (kind == "start" || kind == "end" || kind == "all");
+}
+
+static constexpr StringLiteral count = "a non-negative integer",
+                               noValue = "no value",
+                               allocation = "an allocation",
+                               innerOp = "an op inside a function";
+
+static constexpr Rule rules[] = {
+    {annotation::target, OnModule, "a module", is<TargetAttr>,
+     "a #stow.target"},
+    {annotation::anyOrder, OnFunction, "a function", is<UnitAttr>, noValue},
+    {annotation::streamGroups, OnFunction, "a function",
+     isListOf<isListOf<isCount>>, "lists of streams, such as [[1, 2], [3, 4]]"},
+    {annotation::arenaSize, OnFunction, "a function", isCount, count},
+    {annotation::arenaAlignment, OnFunction, "a function", isCount, count},
+    {annotation::arena, OnArgument, "an argument", is<StringAttr>,
+     "a pool's name"},
+    {annotation::donate, OnArgument, "an argument", is<UnitAttr>, noValue},
+    {annotation::owned, OnResult, "a result", is<UnitAttr>, noValue},
+    {annotation::bound, OnAllocation | OnArgument,
+     "an allocation or an argument", isListOf<isCount>,
+     "the largest extents, such as [8, 128]"},
+    {annotation::contiguous, OnAllocation, allocation, isMembership<1, 2>,
+     "[\"list\", position] or [\"list\", position, guard]"},
+    {annotation::external, OnAllocation, allocation, is<UnitAttr>, noValue},
+    {annotation::lifelong, OnAllocation, allocation, isLifelongKind,
+     "\"start\", \"end\" or \"all\""},
+    {annotation::offset, OnAllocation, allocation, isCount, count},
+    {annotation::overlap, OnAllocation, allocation, is<StringAttr>,
+     "a group's name"},
+    {annotation::pool, OnAllocation | OnGlobal, "an allocation or a global",
+     is<StringAttr>, "a pool's name"},
+    {annotation::unionOf, OnAllocation, allocation, isMembership<0, 1>,
+     "[\"union\"] or [\"union\", offset]"},
+    {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
+    {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
+    {annotation::partition, OnInnerOp, innerOp, isCount, count},
+    {annotation::stream, OnInnerOp, innerOp, isCount, count},
+};
+
+static LogicalResult verifyBound(Operation *op, ArrayAttr bound, Type type) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (!shaped || !shaped.hasRank() || size_t(shaped.getRank()) != bound.size())
+    return op->emitError("'stow.bound' needs one extent for each dimension of ")
+           << type;
+  for (auto [extent, limit] :
+       llvm::zip_equal(shaped.getShape(), bound.getAsRange<IntegerAttr>()))
+    if (extent > limit.getInt())
+      return op->emitError("'stow.bound' ")
+             << bound << " is smaller than " << type;
+  return success();
+}
+
+/// `type` is that of the annotated value, if there is one.
+static LogicalResult verifyAnnotation(Operation *op, NamedAttribute attr,
+                                      unsigned place, Type type) {
+  StringRef name = attr.getName();
+  const Rule *rule =
+      llvm::find_if(rules, [&](const Rule &rule) { return rule.name == name; });
+  if (rule == std::end(rules))
+    return op->emitError("unknown attribute '") << name << "'";
+  if (!(rule->places & place))
+    return op->emitError("'") << name << "' belongs on " << rule->placeText;
+  if (!rule->accepts(attr.getValue()))
+    return op->emitError("'") << name << "' takes " << rule->valueText
+                              << ", but has " << attr.getValue();
+  if (name == annotation::bound)
+    return verifyBound(op, cast<ArrayAttr>(attr.getValue()), type);
+  return success();
+}
+
+LogicalResult StowDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attr) {
+  if (isa<memref::AllocOp, bufferization::AllocTensorOp, SlotOp>(op))
+    return verifyAnnotation(op, attr, OnAllocation | OnInnerOp,
+                            op->getResult(0).getType());
+  unsigned place = 0;
+  if (isa<ModuleOp>(op))
+    place = OnModule;
+  else if (isa<FunctionOpInterface>(op))
+    place = OnFunction;
+  else if (isa<memref::GlobalOp>(op))
+    place = OnGlobal;
+  else if (op->getParentOfType<FunctionOpInterface>())
+    place = OnInnerOp;
+  return verifyAnnotation(op, attr, place, Type());
+}
+
+LogicalResult StowDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                    unsigned index,
+                                                    NamedAttribute attr) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    return verifyAnnotation(op, attr, 0, Type());
+  return verifyAnnotation(op, attr, OnArgument,
+                          function.getArgumentTypes()[index]);
+}
+
+LogicalResult StowDialect::verifyRegionResultAttribute(Operation *op, unsigned,
+                                                       unsigned,
+                                                       NamedAttribute attr) {
+  return verifyAnnotation(op, attr, OnResult, Type());
+}

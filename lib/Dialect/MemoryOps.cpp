@@ -1,0 +1,108 @@
+//===- MemoryOps.cpp - Arenas, slots and events ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "stow/Dialect/MemoryOps.h"
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "stow/Dialect/ByteSize.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace stow;
+
+#define GET_TYPEDEF_CLASSES
+#include "stow/Dialect/MemoryTypes.cpp.inc"
+
+#define GET_OP_CLASSES
+#include "stow/Dialect/MemoryOps.cpp.inc"
+
+void StowDialect::registerMemoryOps() {
+  addTypes<
+#define GET_TYPEDEF_LIST
+#include "stow/Dialect/MemoryTypes.cpp.inc"
+      >();
+  addOperations<
+#define GET_OP_LIST
+#include "stow/Dialect/MemoryOps.cpp.inc"
+      >();
+}
+
+void ArenaOp::getAsmResultNames(OpAsmSetValueNameFn setName) {
+  setName(getResult(), "arena");
+}
+
+LogicalResult ArenaOp::verify() {
+  int64_t alignment = getAlignmentAttr().getInt();
+  if (alignment < 1 || !llvm::isPowerOf2_64(alignment))
+    return emitOpError("alignment ") << alignment << " is not a power of two";
+  if (!isa_and_present<FunctionOpInterface>((*this)->getParentOp()) ||
+      !(*this)->getBlock()->isEntryBlock())
+    return emitOpError("must stand in a function's entry block");
+  return success();
+}
+
+int64_t SlotOp::getByteSize() {
+  if (getBound())
+    return *getBound();
+  return *stow::getByteSize(getType(), DataLayout::closest(*this));
+}
+
+LogicalResult SlotOp::verify() {
+  MemRefType type = getType(), arenaType = getArena().getType();
+  if (type.getMemorySpace() != arenaType.getMemorySpace())
+    return emitOpError("must have its arena's memory space");
+  if (getDynamicSizes().size() != type.getNumDynamicDims())
+    return emitOpError("needs ")
+           << type.getNumDynamicDims() << " dynamic sizes, but has "
+           << getDynamicSizes().size();
+  if (type.hasStaticShape() == getBound().has_value())
+    return emitOpError("must have a bound exactly when its shape is dynamic");
+  if (!type.hasStaticShape() && !type.getLayout().isIdentity())
+    return emitOpError("of dynamic shape must have the identity layout");
+  if (getOffsets().size() <= getAvoided().size())
+    return emitOpError("needs more offsets than avoided buffers");
+
+  DataLayout layout = DataLayout::closest(*this);
+  std::optional<int64_t> size =
+      getBound() ? getBoundAttr().getInt() : stow::getByteSize(type, layout);
+  if (!size || *size < 0 || !getElementStride(type.getElementType(), layout))
+    return emitOpError("has no size in bytes: ") << type;
+
+  int64_t alignment = getElementAlignment(type.getElementType(), layout);
+  SmallVector<int64_t> offsets(getOffsets());
+  llvm::sort(offsets);
+  for (auto [index, offset] : llvm::enumerate(offsets)) {
+    if (offset < 0 || offset > arenaType.getDimSize(0) - *size)
+      return emitOpError("of ")
+             << *size << " bytes at offset " << offset
+             << " does not lie inside its " << arenaType.getDimSize(0)
+             << "-byte arena";
+    if (offset % alignment != 0)
+      return emitOpError("offset ")
+             << offset << " is not a multiple of its element's alignment, "
+             << alignment;
+    if (index > 0 && offset - offsets[index - 1] < *size)
+      return emitOpError("overlaps itself at offsets ")
+             << offsets[index - 1] << " and " << offset;
+  }
+  return success();
+}
+
+LogicalResult LaneOp::verify() {
+  auto loop = dyn_cast_if_present<LoopLikeOpInterface>((*this)->getParentOp());
+  if (!loop || !loop->hasTrait<OpTrait::HasParallelRegion>() ||
+      !loop.getLoopInductionVars() || !loop.getLoopLowerBounds() ||
+      !loop.getLoopUpperBounds() || !loop.getLoopSteps())
+    return emitOpError("must stand directly in a parallel loop with bounds");
+  if (getType().getMemorySpace() != getLanes().getType().getMemorySpace())
+    return emitOpError("must have its operand's memory space");
+  if (getType().getDimSize(0) > getLanes().getType().getDimSize(0))
+    return emitOpError("is larger than its operand");
+  return success();
+}

@@ -1,0 +1,55 @@
+"""Lowers a program in upstream dialects to LLVM and runs its @main.
+
+usage: execute.py [FILE]
+
+Only stock MLIR is used, so the output is a reference for Stowage's passes.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Sequence
+
+# There is no canonicalization here: some of upstream's folds change values.
+BUFFERIZE = (
+    "convert-elementwise-to-linalg,"
+    "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops"
+    " function-boundary-type-conversion=identity-layout-map}"
+)
+TO_LLVM = (
+    "convert-bufferization-to-memref,convert-linalg-to-loops,scf-forall-to-for,"
+    "async-func-to-async-runtime,async-to-async-runtime,async-runtime-ref-counting,"
+    "convert-async-to-llvm,convert-vector-to-scf,expand-strided-metadata,"
+    "lower-affine,convert-scf-to-cf,convert-vector-to-llvm,convert-math-to-llvm,"
+    "convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts"
+)
+LIBRARIES = ("mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime")
+
+
+def pipe(command: Sequence[str], text: str) -> str:
+    """Runs a command on `text`. Its diagnostics go to our stderr."""
+    return subprocess.run(
+        command, input=text, text=True, stdout=subprocess.PIPE, check=True
+    ).stdout
+
+
+def lower(program: str, first: str = "") -> str:
+    """Lowers to the LLVM dialect, after the passes in `first`."""
+    passes = [first, BUFFERIZE if "tensor<" in program else "", TO_LLVM]
+    pipeline = ",".join(filter(None, passes))
+    return pipe(["mlir-opt", f"--pass-pipeline=builtin.module({pipeline})"], program)
+
+
+def execute(program: str) -> str:
+    """Returns what @main prints, less the addresses of printed buffers."""
+    folder = os.environ["LLVM_LIB_DIR"]
+    libraries = ",".join(f"{folder}/lib{name}.so" for name in LIBRARIES)
+    runner = ["mlir-runner", "-O0", "--entry-point-result=void"]
+    output = pipe([*runner, f"--shared-libs={libraries}"], lower(program))
+    return re.sub(r"Unranked Memref base@ = \S+ rank = \d+ offset = \d+ ", "", output)
+
+
+if __name__ == "__main__":
+    with open(sys.argv[1] if len(sys.argv) > 1 else 0, encoding="utf-8") as file:
+        print(execute(file.read()), end="")
