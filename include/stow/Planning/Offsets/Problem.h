@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace stow::offsets {
@@ -18,6 +19,14 @@ using Bytes = int64_t;
 using Time = int64_t;
 /// An index into `Problem::buffers`.
 using BufferId = uint32_t;
+/// An index into `Problem::bins`, or `mainArena`.
+using BinId = int32_t;
+constexpr BinId mainArena = -1;
+
+/// No size, address or height may exceed this.
+constexpr Bytes maxBytes = Bytes(1) << 62;
+constexpr Bytes maxAlignment = Bytes(1) << 32;
+constexpr size_t maxBuffers = 10'000'000;
 
 /// Over [lower, upper) a buffer uses only its bytes [windowBegin, windowEnd).
 struct Gap {
@@ -49,11 +58,13 @@ struct StreamOrder {
   /// At `buffer * numStreams + stream`: how many steps of the stream have
   /// surely finished before any use of the buffer starts.
   std::vector<uint32_t> ready;
-  /// Likewise: how many steps of the stream finish its uses of the buffer.
+  /// Likewise: how many steps of the stream finish its uses of the buffer. A
+  /// value below `ready` counts as `ready`.
   std::vector<uint32_t> done;
 };
 
 /// Each member sits `delta` bytes above a common base, and members may overlap.
+/// Unions that share a member are one union.
 struct Union {
   struct Member {
     BufferId buffer = 0;
@@ -69,7 +80,8 @@ struct ContiguousList {
   Bytes guard = 0;
 };
 
-/// A buffer of `size > 0` bytes occupies `size + spare` rounded up to `granule`.
+/// A buffer of `size > 0` bytes occupies `size + spare` rounded up to
+/// `granule`.
 struct SizeRule {
   Bytes granule = 1, spare = 0;
 };
@@ -79,6 +91,19 @@ struct AddressRange {
   Bytes begin = 0, end = 0;
 };
 
+/// Memory outside the main arena, lent until its owner needs it. Offsets in a
+/// bin count from its start. A buffer with a fixed offset enters no bin.
+struct Bin {
+  Bytes size = 0;
+  /// Takes buffers whose `upper` is at most this.
+  Time freeUntil = 0;
+  /// Of the bin's start. Takes buffers whose alignment divides this.
+  Bytes alignment = 1;
+  /// With a `StreamOrder`, the owner's clock, one entry for each stream. Takes
+  /// buffers whose `done` is at most this.
+  std::vector<uint32_t> ready;
+};
+
 struct Problem {
   std::vector<Buffer> buffers;
   StreamOrder order;
@@ -86,9 +111,23 @@ struct Problem {
   /// The buffers of one group may overlap each other.
   std::vector<std::vector<BufferId>> allowedOverlaps;
   std::vector<ContiguousList> contiguousLists;
-  /// Addresses that no buffer may use.
+  /// Addresses of the main arena that no buffer may use.
   std::vector<AddressRange> reserved;
   SizeRule sizeRule;
+  /// Pairs that share no byte, whatever their lifetimes and other constraints.
+  std::vector<std::pair<BufferId, BufferId>> conflicts;
+  std::vector<Bin> bins;
+};
+
+/// Where each buffer is.
+struct Plan {
+  std::vector<Bytes> offsets;
+  /// For each buffer. Empty when the problem has no bins.
+  std::vector<BinId> bins;
+
+  BinId binOf(BufferId buffer) const {
+    return bins.empty() ? mainArena : bins[buffer];
+  }
 };
 
 } // namespace stow::offsets

@@ -12,6 +12,27 @@
 
 namespace stow::offsets {
 
+/// A malformed problem, constraints that contradict each other, or a plan that
+/// breaks one.
+class ProblemError : public llvm::ErrorInfo<ProblemError> {
+public:
+  // NOLINTNEXTLINE(readability-identifier-naming): ErrorInfo needs this name.
+  static char ID;
+
+  ProblemError(std::string cause, std::vector<BufferId> buffers)
+      : cause(std::move(cause)), buffers(std::move(buffers)) {}
+
+  void log(llvm::raw_ostream &os) const override { os << cause; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+  /// Also what `message()` returns. It names the buffers.
+  std::string cause;
+  /// The buffers at fault, if any.
+  std::vector<BufferId> buffers;
+};
+
 enum class Effort : uint8_t { Low, Default, High };
 
 struct SolverOptions {
@@ -21,18 +42,21 @@ struct SolverOptions {
 };
 
 /// The lowest plan found, also when it exceeds the capacity.
-struct Solution {
-  std::vector<Bytes> offsets;
-  /// The end of the highest buffer.
+struct Solution : Plan {
+  /// The end of the highest buffer in the main arena.
   Bytes height = 0;
   /// No plan is lower. The plan is proved optimal when this equals `height`.
   Bytes lowerBound = 0;
 };
 
-/// Returns a checked plan, or an error that names the buffers whose constraints
-/// are malformed or contradict each other.
+/// Returns a checked plan, or a `ProblemError` that names the buffers whose
+/// constraints are malformed or contradict each other.
 llvm::Expected<Solution> solve(const Problem &problem,
                                const SolverOptions &options = {});
+
+/// Returns the plan's height, or a `ProblemError` for the first constraint that
+/// it breaks.
+llvm::Expected<Bytes> check(const Problem &problem, const Plan &plan);
 
 } // namespace stow::offsets
 

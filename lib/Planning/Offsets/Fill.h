@@ -1,0 +1,24 @@
+//===- Fill.h - Fills an arena from the bottom up ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_PLANNING_OFFSETS_FILL_H
+#define STOW_PLANNING_OFFSETS_FILL_H
+
+#include "Planning/Offsets/Budget.h"
+#include "Planning/Offsets/PieceTree.h"
+
+namespace stow::offsets {
+
+/// Walks up the addresses. Wherever a span of time becomes free, it places the
+/// first block of `order` that lives within that span. Takes near-linear time,
+/// and finishes even when the budget is spent. Gives up only when a block would
+/// end above `ceiling`.
+Packing fill(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
+             Bytes ceiling, Budget &budget);
+
+} // namespace stow::offsets
+
+#endif // STOW_PLANNING_OFFSETS_FILL_H

@@ -1,0 +1,105 @@
+//===- Occupancy.cpp - Where placed blocks leave room ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Offsets/Occupancy.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace stow;
+using namespace stow::offsets;
+
+Occupancy::Occupancy(const PieceTree &tree, Budget &budget)
+    : tree(tree), model(tree.model), budget(budget),
+      addresses(tree.entries.size()), tops(tree.nodes.size()) {
+  for (auto [id, block] : llvm::enumerate(model.blocks))
+    if (block.isFixed())
+      place(id, block.fixedOffset);
+}
+
+void Occupancy::place(BlockId id, Bytes offset) {
+  const Block &block = model.blocks[id];
+  for (PieceId piece = block.firstPiece; piece < block.endPiece; ++piece) {
+    Bytes top = offset + model.pieces[piece].end;
+    addresses[tree.entryOf[piece]] = {offset + model.pieces[piece].begin, top};
+    for (auto node = tree.leafOf[piece]; tops[node] < top;
+         node = tree.nodes[node].parent)
+      tops[node] = top;
+  }
+}
+
+void Occupancy::collect(PieceTree::NodeId id, const Piece &piece, Bytes above) {
+  const PieceTree::Node &node = tree.nodes[id];
+  budget.spend(4 + model.numStreams() / 4);
+  if (tops[id] <= above)
+    return;
+  if (node.maxUpper <= piece.lower || piece.upper <= node.minLower) {
+    const Footprints &footprints = *model.footprints;
+    if (isAtMost(tree.clock(id, PieceTree::MaxDone),
+                 footprints.ready(piece.owner)) ||
+        isAtMost(footprints.done(piece.owner),
+                 tree.clock(id, PieceTree::MinReady)))
+      return;
+  }
+  if (!node.isLeaf()) {
+    collect(node.firstChild, piece, above);
+    collect(node.firstChild + 1, piece, above);
+    return;
+  }
+  budget.spend((node.end - node.begin) * (2 + model.numStreams() / 4));
+  for (uint32_t i = node.begin; i < node.end; ++i)
+    if (addresses[i].end > above &&
+        model.areConcurrent(piece, model.pieces[tree.entries[i].piece]))
+      block(piece, addresses[i]);
+}
+
+llvm::ArrayRef<AddressRange> Occupancy::blockedOffsets(BlockId id, Bytes from) {
+  blocked.clear();
+  const Block &placing = model.blocks[id];
+  for (PieceId index = placing.firstPiece; index < placing.endPiece; ++index) {
+    const Piece &piece = model.pieces[index];
+    if (piece.length() || model.numStreams())
+      collect(PieceTree::root, piece, from + piece.begin);
+    auto rivals = model.rivals.find(index);
+    if (rivals == model.rivals.end())
+      continue;
+    for (PieceId rival : rivals->second)
+      if (AddressRange taken = addresses[tree.entryOf[rival]]; taken.end)
+        block(piece, taken);
+  }
+  budget.spend(20 + 3 * blocked.size() * llvm::bit_width(blocked.size()));
+  mergeRanges(blocked);
+  return blocked;
+}
+
+Bytes Occupancy::lowestFit(BlockId id, Bytes from) {
+  Bytes offset = model.nextAllowed(id, from);
+  if (offset == tooHigh)
+    return tooHigh;
+  for (auto [begin, end] : blockedOffsets(id, offset)) {
+    if (offset < begin)
+      break;
+    if (offset < end)
+      offset = model.nextAllowed(id, end);
+  }
+  return offset;
+}
+
+Packing offsets::firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
+                          Bytes ceiling, Budget &budget) {
+  const Model &model = tree.model;
+  Occupancy occupancy(tree, budget);
+  std::vector<Bytes> offsets(model.blocks.size());
+  for (BlockId id : order) {
+    const Block &block = model.blocks[id];
+    offsets[id] = block.isFixed() ? block.fixedOffset : occupancy.lowestFit(id);
+    if (offsets[id] > std::min(ceiling, maxBytes) - block.extent ||
+        budget.isSpent())
+      return {};
+    occupancy.place(id, offsets[id]);
+  }
+  Bytes height = model.heightOf(offsets);
+  return {std::move(offsets), height};
+}

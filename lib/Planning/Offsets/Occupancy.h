@@ -1,0 +1,53 @@
+//===- Occupancy.h - Where placed blocks leave room -------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_PLANNING_OFFSETS_OCCUPANCY_H
+#define STOW_PLANNING_OFFSETS_OCCUPANCY_H
+
+#include "Planning/Offsets/Budget.h"
+#include "Planning/Offsets/PieceTree.h"
+
+namespace stow::offsets {
+
+/// A packing under construction, which knows every kind of conflict. It starts
+/// with the fixed blocks in place.
+class Occupancy {
+public:
+  Occupancy(const PieceTree &tree, Budget &budget);
+
+  void place(BlockId id, Bytes offset);
+
+  /// The ascending, disjoint ranges of offsets at which the block would hit a
+  /// placed one. Only those that end above `from` are sure to be listed.
+  llvm::ArrayRef<AddressRange> blockedOffsets(BlockId id, Bytes from);
+
+  /// The lowest offset from `from` on at which the block fits, or `tooHigh`.
+  Bytes lowestFit(BlockId id, Bytes from = 0);
+
+private:
+  void collect(PieceTree::NodeId id, const Piece &piece, Bytes above);
+  void block(const Piece &piece, AddressRange taken) {
+    blocked.push_back({taken.begin - piece.end + 1, taken.end - piece.begin});
+  }
+
+  const PieceTree &tree;
+  const Model &model;
+  Budget &budget;
+  /// The addresses of each entry of the tree; empty until it is placed.
+  std::vector<AddressRange> addresses;
+  /// The highest end under each node.
+  std::vector<Bytes> tops;
+  std::vector<AddressRange> blocked;
+};
+
+/// Puts each block, in the given order, at the lowest offset where it fits.
+/// Gives up when the budget is spent or a block would end above `ceiling`.
+Packing firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
+                 Bytes ceiling, Budget &budget);
+
+} // namespace stow::offsets
+
+#endif // STOW_PLANNING_OFFSETS_OCCUPANCY_H
