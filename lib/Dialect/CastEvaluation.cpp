@@ -1,0 +1,138 @@
+//===- CastEvaluation.cpp - What a cast computes --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/CastRules.h"
+
+#include "llvm/ADT/APSInt.h"
+
+using namespace mlir;
+using namespace stow;
+
+static constexpr llvm::RoundingMode toNearest = APFloat::rmNearestTiesToEven;
+
+static llvm::RoundingMode getMode(Rounding rounding) {
+  switch (rounding) {
+  case Rounding::NearestEven:
+    return toNearest;
+  case Rounding::NearestAway:
+    return APFloat::rmNearestTiesToAway;
+  case Rounding::TowardZero:
+    return APFloat::rmTowardZero;
+  case Rounding::Upward:
+    return APFloat::rmTowardPositive;
+  case Rounding::Downward:
+    return APFloat::rmTowardNegative;
+  }
+  llvm_unreachable("unknown rounding");
+}
+
+static const llvm::fltSemantics &getSemantics(Type type) {
+  return cast<FloatType>(type).getFloatSemantics();
+}
+
+static APFloat convert(APFloat value, const llvm::fltSemantics &semantics,
+                       llvm::RoundingMode mode = toNearest) {
+  bool losesInfo = false;
+  value.convert(semantics, mode, &losesInfo);
+  return value;
+}
+
+static APFloat fromInteger(const APInt &value, bool isSigned,
+                           const llvm::fltSemantics &semantics) {
+  APFloat result(semantics);
+  result.convertFromAPInt(value, isSigned, toNearest);
+  return result;
+}
+
+static APFloat getScale(quant::UniformQuantizedType type) {
+  return convert(APFloat(type.getScale()),
+                 getSemantics(type.getExpressedType()));
+}
+
+static APFloat getOffset(quant::UniformQuantizedType type) {
+  return fromInteger(APInt(64, type.getZeroPoint(), /*isSigned=*/true),
+                     /*isSigned=*/true, getSemantics(type.getExpressedType()));
+}
+
+/// The value that `bits` stand for, in a format that holds it.
+static APFloat decode(NumberType number, const APInt &bits,
+                      const llvm::fltSemantics &wide) {
+  if (number.isInteger())
+    return fromInteger(bits, !number.isUnsigned, wide);
+  if (number.isFloat())
+    return convert(APFloat(getSemantics(number.type), bits), wide);
+  auto type = cast<quant::UniformQuantizedType>(number.type);
+  APFloat stored =
+      fromInteger(bits, type.isSigned(), getSemantics(type.getExpressedType()));
+  return convert((stored - getOffset(type)) * getScale(type), wide);
+}
+
+static APFloat roundToFloat(const APFloat &value,
+                            const llvm::fltSemantics &semantics,
+                            Rounding rounding, bool saturate) {
+  bool hasNaN = APFloat::semanticsHasNaN(semantics);
+  if (value.isNaN() || (value.isNegative() && !value.isZero() &&
+                        !APFloat::semanticsHasSignedRepr(semantics)))
+    return hasNaN ? APFloat::getNaN(semantics) : APFloat::getZero(semantics);
+  if (!APFloat::semanticsHasZero(semantics) &&
+      value < convert(APFloat::getSmallest(semantics), value.getSemantics()))
+    return APFloat::getSmallest(semantics);
+  if ((saturate || !hasNaN) &&
+      abs(value) >
+          convert(APFloat::getLargest(semantics), value.getSemantics()))
+    return APFloat::getLargest(semantics, value.isNegative());
+  return convert(value, semantics, getMode(rounding));
+}
+
+static std::optional<APInt> roundToInteger(APFloat value, NumberType result,
+                                           Rounding rounding,
+                                           Overflow overflow) {
+  unsigned width = result.getWidth();
+  if (value.isNaN() || (value.isInfinity() && overflow != Overflow::Saturate))
+    return overflow == Overflow::Poison ? std::nullopt
+                                        : std::optional(APInt(width, 0));
+
+  // APFloat saturates, and a value beyond 2^191 is a multiple of 2^64.
+  llvm::APSInt rounded(ilogb(value) < 62 ? 64 : 192, /*isUnsigned=*/false);
+  bool isExact = false;
+  bool isHuge = value.convertToInteger(rounded, getMode(rounding), &isExact) ==
+                APFloat::opInvalidOp;
+  if (overflow == Overflow::Standard)
+    return isHuge ? APInt(width, 0) : rounded.trunc(width);
+
+  auto [least, greatest] = result.getRange();
+  APInt wide = rounded.sext(192);
+  APInt clamped = llvm::APIntOps::smax(
+      llvm::APIntOps::smin(wide, greatest.sext(192)), least.sext(192));
+  if (overflow == Overflow::Poison && clamped != wide)
+    return std::nullopt;
+  return clamped.trunc(width);
+}
+
+std::optional<APInt> Cast::evaluate(const APInt &bits) const {
+  auto fitsDouble = [](NumberType number) {
+    number = number.getExpressed();
+    return number.getWidth() <= (number.isInteger() ? 53 : 64);
+  };
+  const llvm::fltSemantics &wide =
+      fitsDouble(source) && (result.isInteger() || fitsDouble(result))
+          ? APFloat::IEEEdouble()
+          : APFloat::IEEEquad();
+  APFloat value = decode(source, bits, wide);
+  if (result.isInteger())
+    return roundToInteger(value, result, rounding, overflow);
+  if (result.isFloat())
+    return roundToFloat(value, getSemantics(result.type), rounding,
+                        overflow == Overflow::Saturate)
+        .bitcastToAPInt();
+
+  auto type = cast<quant::UniformQuantizedType>(result.type);
+  value = convert(value, getSemantics(type.getExpressedType()));
+  value = value / getScale(type) + getOffset(type);
+  if (value.isNaN())
+    return cast<IntegerAttr>(getZeroPoint(type)).getValue();
+  return roundToInteger(value, result, rounding, Overflow::Saturate);
+}

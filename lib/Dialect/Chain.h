@@ -1,0 +1,38 @@
+//===- Chain.h - Runs of shuffles and casts ---------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_DIALECT_CHAIN_H
+#define STOW_DIALECT_CHAIN_H
+
+#include "Dialect/ShuffleMap.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace stow {
+
+inline bool isShuffleOrCast(mlir::Operation *op) {
+  return mlir::isa_and_present<ShuffleOp, TypecvtOp>(op);
+}
+
+/// Whether the user annotated `op` in a way that a rewrite would lose. The
+/// mark that allows lossy folding does not count: rewrites carry it over.
+bool isPinned(mlir::Operation *op);
+
+/// The size of a tensor, to weigh one rewrite against another. Every dynamic
+/// extent is given the same guess.
+double estimateBytes(llvm::ArrayRef<int64_t> shape, mlir::Type element);
+
+/// The bytes that a shuffle reads and writes: none for a view.
+double getBytesMoved(const ShuffleMap &map, mlir::Type element);
+
+/// Replaces the run of shuffles and casts that ends in `last` by one that
+/// moves fewer bytes or has fewer ops. Casts merge only where no result
+/// changes, unless `lossy` is set or the program marks them.
+mlir::LogicalResult simplifyChain(mlir::RewriterBase &rewriter,
+                                  mlir::Operation *last, bool lossy = false);
+
+} // namespace stow
+
+#endif // STOW_DIALECT_CHAIN_H
