@@ -3,6 +3,12 @@
 #ifndef STOW_PRECOMPILED_H
 #define STOW_PRECOMPILED_H
 
+// The stable_sort of libstdc++ 12 calls a function that it deprecates itself.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+#include <algorithm>
+#pragma GCC diagnostic pop
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"

@@ -1,6 +1,157 @@
-//===- Lower.cpp -  -------------------------------------------------------===//
+//===- Lower.cpp - Arenas and slots to memref -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/LowerTensors.h"
+#include "Transforms/Memory/PickUnused.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/ByteSize.h"
+#include "stow/Dialect/MemoryOps.h"
+#include "stow/Transforms/MemoryPasses.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace stow {
+#define GEN_PASS_DEF_LOWER
+#include "stow/Transforms/MemoryPasses.h.inc"
+} // namespace stow
+
+using namespace mlir;
+using namespace stow;
+
+static Value lower(ArenaOp arena, ImplicitLocOpBuilder &b) {
+  if (arena.getGlobal())
+    return memref::GetGlobalOp::create(b, arena.getType(), *arena.getGlobal());
+
+  auto alloc =
+      memref::AllocOp::create(b, arena.getType(), arena.getAlignmentAttr());
+  alloc->setDiscardableAttr(annotation::pool, arena.getPoolAttr());
+  for (Block &block : *arena->getParentRegion())
+    if (block.getNumSuccessors() == 0) {
+      b.setInsertionPoint(&block.back());
+      memref::DeallocOp::create(b, alloc);
+    }
+  return alloc;
+}
+
+static Value pickOffset(SlotOp slot, ImplicitLocOpBuilder &b) {
+  SmallVector<Value> offsets =
+      llvm::map_to_vector(slot.getOffsets(), [&](int64_t offset) -> Value {
+        return arith::ConstantIndexOp::create(b, offset);
+      });
+  if (slot.getAvoided().empty())
+    return offsets.front();
+
+  Value base =
+      memref::ExtractAlignedPointerAsIndexOp::create(b, slot.getArena());
+  SmallVector<Value> addresses =
+      llvm::map_to_vector(offsets, [&](Value offset) -> Value {
+        return arith::AddIOp::create(b, base, offset);
+      });
+  Value unused = pickUnused(b, b.getLoc(), addresses, slot.getAvoided());
+  Value picked = offsets.front();
+  for (auto [index, offset] : llvm::drop_begin(llvm::enumerate(offsets))) {
+    Value isUnused =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, unused,
+                              arith::ConstantIndexOp::create(b, index));
+    picked = arith::SelectOp::create(b, isUnused, offset, picked);
+  }
+  return picked;
+}
+
+static Value lower(SlotOp slot, ImplicitLocOpBuilder &b) {
+  MemRefType type = slot.getType();
+  Value offset = pickOffset(slot, b);
+  if (type.getLayout().isIdentity())
+    return memref::ViewOp::create(b, type, slot.getArena(), offset,
+                                  slot.getDynamicSizes());
+
+  // A view has the identity layout, so it covers the whole span first.
+  int64_t stride =
+      *getElementStride(type.getElementType(), DataLayout::closest(slot));
+  auto spanType =
+      MemRefType::get({slot.getByteSize() / std::max<int64_t>(stride, 1)},
+                      type.getElementType(), MemRefLayoutAttrInterface(),
+                      type.getMemorySpace());
+  Value span = memref::ViewOp::create(b, spanType, slot.getArena(), offset,
+                                      ValueRange());
+  auto [strides, start] = type.getStridesAndOffset();
+  return memref::ReinterpretCastOp::create(b, type, span, start,
+                                           type.getShape(), strides);
+}
+
+static Value lower(LaneOp lane, ImplicitLocOpBuilder &b) {
+  auto loop = cast<LoopLikeOpInterface>(lane->getParentOp());
+  auto toValue = [&](OpFoldResult bound) {
+    return getValueOrCreateConstantIndexOp(b, b.getLoc(), bound);
+  };
+  Value iteration = arith::ConstantIndexOp::create(b, 0);
+  for (auto [variable, from, to, step] :
+       llvm::zip_equal(*loop.getLoopInductionVars(), *loop.getLoopLowerBounds(),
+                       *loop.getLoopUpperBounds(), *loop.getLoopSteps())) {
+    Value start = toValue(from), stride = toValue(step);
+    Value trips = b.createOrFold<arith::CeilDivSIOp>(
+        b.createOrFold<arith::SubIOp>(toValue(to), start), stride);
+    Value trip = b.createOrFold<arith::DivUIOp>(
+        b.createOrFold<arith::SubIOp>(variable, start), stride);
+    iteration = b.createOrFold<arith::AddIOp>(
+        b.createOrFold<arith::MulIOp>(iteration, trips), trip);
+  }
+  Value offset = arith::MulIOp::create(
+      b, iteration,
+      arith::ConstantIndexOp::create(b, lane.getType().getDimSize(0)));
+  return memref::ViewOp::create(b, lane.getType(), lane.getLanes(), offset,
+                                ValueRange());
+}
+
+/// In program order every event has been reached, which a token now says.
+static Value lower(RecordOp, ImplicitLocOpBuilder &b) {
+  return arith::ConstantOp::create(b, b.getBoolAttr(true));
+}
+
+namespace {
+struct LowerPass : stow::impl::LowerBase<LowerPass> {
+  void runOnOperation() override;
+};
+} // namespace
+
+void LowerPass::runOnOperation() {
+  Operation *root = getOperation();
+  if (failed(lowerTensorOps(root)))
+    return signalPassFailure();
+
+  // Users go first, while their operands still have the types they expect.
+  SmallVector<Operation *> ops;
+  root->walk([&](Operation *op) {
+    if (isa<ArenaOp, SlotOp, LaneOp, RecordOp, WaitOp>(op))
+      ops.push_back(op);
+    else if (isa<ModuleOp>(op))
+      op->removeDiscardableAttr(annotation::target);
+  });
+  for (Operation *op : llvm::reverse(ops)) {
+    ImplicitLocOpBuilder builder(op->getLoc(), op);
+    TypeSwitch<Operation *>(op).Case<ArenaOp, SlotOp, LaneOp, RecordOp>(
+        [&](auto typed) {
+          if (!op->use_empty())
+            op->replaceAllUsesWith(ValueRange(lower(typed, builder)));
+        });
+    op->erase();
+  }
+
+  AttrTypeReplacer tokens;
+  tokens.addReplacement(
+      [](TokenType type) { return IntegerType::get(type.getContext(), 1); });
+  root->walk([&](Operation *op) {
+    tokens.replaceElementsIn(op, /*replaceAttrs=*/isa<FunctionOpInterface>(op),
+                             /*replaceLocs=*/false, /*replaceTypes=*/true);
+  });
+}

@@ -32,6 +32,15 @@ def Stow_MemoryNeedsOpInterface : OpInterface<"MemoryNeedsOpInterface"> {
         The power of two to which the buffer behind `operand` must be aligned.
       }],
       "int64_t", "getOperandAlignment", (ins "::mlir::OpOperand &":$operand),
+      [{}], [{ return 1; }]>,
+    InterfaceMethod<[{
+        Whether the op may write a result over an input that it walks in step.
+      }],
+      "bool", "mayRunInPlace", (ins), [{}], [{ return true; }]>,
+    InterfaceMethod<[{
+        The number of which a tile's extent in this loop must be a multiple.
+      }],
+      "int64_t", "getTileMultiple", (ins "unsigned":$loop),
       [{}], [{ return 1; }]>
   ];
 }

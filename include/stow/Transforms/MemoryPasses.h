@@ -1,4 +1,4 @@
-//===- MemoryPasses.h - Memory passes ---------------------------*- C++ -*-===//
+//===- MemoryPasses.h - From tensors to one planned arena ------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,7 +7,9 @@
 #ifndef STOW_TRANSFORMS_MEMORYPASSES_H
 #define STOW_TRANSFORMS_MEMORYPASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "stow/PlanOptions.h"
 
 namespace stow {
 

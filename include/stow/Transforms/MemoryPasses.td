@@ -1,4 +1,4 @@
-//===- MemoryPasses.td - Memory passes ---------------------*- tablegen -*-===//
+//===- MemoryPasses.td - From tensors to one planned arena -*- tablegen -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,5 +8,117 @@
 #define STOW_TRANSFORMS_MEMORYPASSES_TD
 
 include "mlir/Pass/PassBase.td"
+
+def LowerTosa : Pass<"stow-lower-tosa", "::mlir::ModuleOp"> {
+  let summary = "Lower TOSA to linalg on tensors";
+  let description = [{
+    Runs upstream's TOSA conversions, without the profile validation that
+    refuses real int8 models. `stow.*` attributes pass from each TOSA op to the
+    ops that replace it. A module without TOSA is left as it is.
+  }];
+}
+
+def LowerElementwise : Pass<"stow-lower-elementwise"> {
+  let summary = "Turn elementwise ops on tensors into linalg.generic";
+  let description = [{
+    Every result gets a `tensor.empty` of its own as its destination.
+    Upstream's `convert-elementwise-to-linalg` takes an operand instead, which
+    bufferization then overwrites or copies.
+  }];
+  let dependentDialects = ["::mlir::linalg::LinalgDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def Bufferize : Pass<"stow-bufferize", "::mlir::ModuleOp"> {
+  let summary = "Turn tensors into buffers that can be planned";
+  let description = [{
+    Runs One-Shot Bufferize, with identity layouts at function boundaries.
+
+    - Each use of a `tensor.empty`, and each op that writes over a fill, gets a
+      buffer of its own, so an earlier CSE costs no memory.
+    - A public function writes to an argument only if it is marked
+      `stow.donate`.
+    - Each result of a public function is a new allocation, or a view at
+      offset 0 of one, that the caller frees.
+
+    Nothing is freed yet; that is left to `stow-plan-memory`.
+  }];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::bufferization::BufferizationDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
+                           "::stow::StowDialect"];
+}
+
+def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
+  let summary = "Place all buffers at constant offsets in one arena per pool";
+  let description = [{
+    Finds each `memref.alloc`'s lifetime from the uses of all its aliases, asks
+    the offset solver for a placement, and replaces the allocation with a
+    `stow.slot`. Private functions get their memory from their callers.
+
+    What cannot be planned stays an allocation, and is freed after its last
+    use unless it escapes. The report, and remarks in the category `stow`, say
+    why. The module is unchanged if the pass fails.
+
+    Offsets are proved optimal only where the report says so.
+  }];
+  let options = [
+    Option<"budget", "budget", "std::string", [{""}],
+           "The most bytes that a public function may take, such as 2MiB">,
+    Option<"alignment", "alignment", "int64_t", "64",
+           "The least alignment of a slot">,
+    Option<"arena", "arena", "::stow::ArenaSource", "::stow::ArenaSource::Alloc",
+           "Where a public function's arena comes from",
+           "::stow::getArenaSourceNames()">,
+    Option<"effort", "effort", "::stow::offsets::Effort",
+           "::stow::offsets::Effort::Default", "How long to search for offsets",
+           "::stow::getEffortNames()">,
+    ListOption<"report", "report", "std::string",
+               "Where to report the plan; '-' prints text to stderr">,
+    Option<"strict", "strict", "bool", "false",
+           "Make a buffer that cannot be planned an error">,
+    Option<"poison", "poison", "bool", "false",
+           "Fill each slot with 0xFF bytes when it dies, for debugging">,
+    Option<"dumpProblems", "dump-problems", "std::string", [{""}],
+           "A folder to which each arena's problem is written for stow-solve">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::stow::StowDialect"];
+}
+
+def VerifyPlan : Pass<"stow-verify-plan", "::mlir::ModuleOp"> {
+  let summary = "Check that no slot overwrites bytes that are still needed";
+  let description = [{
+    Reads the planned IR alone, and shares no lifetime code with the planner:
+    it follows every path through a function and tracks who owns which bytes.
+    It refuses
+
+    - a use of a buffer after another slot has taken its bytes;
+    - slots that share bytes without an order between their streams or tasks;
+    - a slot that the iterations of a parallel loop share;
+    - arena memory that is freed, or that outlives its function.
+  }];
+}
+
+def Lower : Pass<"stow-lower"> {
+  let summary = "Turn every stow op into upstream ops";
+  let description = [{
+    An arena becomes a `memref.alloc` that is freed at each return, or a
+    `memref.get_global`. A slot becomes a `memref.view`. Streams run in program
+    order, so events disappear. Ops on tensors are lowered as by
+    `stow-lower-tensors`.
+  }];
+  let dependentDialects = ["::mlir::affine::AffineDialect",
+                           "::mlir::arith::ArithDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::math::MathDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
 
 #endif // STOW_TRANSFORMS_MEMORYPASSES_TD

@@ -1,6 +1,130 @@
-//===- PlanMemory.cpp -  --------------------------------------------------===//
+//===- PlanMemory.cpp - Places buffers in arenas --------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Report/PlanReport.h"
+#include "Transforms/Memory/ApplyPlan.h"
+#include "Transforms/Memory/OutParameters.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "stow/Dialect/MemoryOps.h"
+#include "stow/Planning/Offsets/Json.h"
+#include "stow/Transforms/MemoryPasses.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace stow {
+#define GEN_PASS_DEF_PLANMEMORY
+#include "stow/Transforms/MemoryPasses.h.inc"
+} // namespace stow
+
+using namespace mlir;
+using namespace stow;
+
+namespace {
+struct PlanMemoryPass : stow::impl::PlanMemoryBase<PlanMemoryPass> {
+  using Base::Base;
+
+  void runOnOperation() override;
+
+private:
+  FailureOr<PlannerOptions> getPlannerOptions();
+  LogicalResult dump(StringRef name, const offsets::Problem &problem);
+  LogicalResult planAndApply(ModuleOp module, PlannerOptions options);
+};
+} // namespace
+
+FailureOr<PlannerOptions> PlanMemoryPass::getPlannerOptions() {
+  Location loc = UnknownLoc::get(&getContext());
+  PlannerOptions options{std::nullopt, alignment, arena, effort};
+  if (!budget.empty() && !(options.budget = parseByteCount(budget)))
+    return emitError(loc)
+           << "budget '" << budget.getValue()
+           << "' is not a number of bytes, KiB, MiB, GiB, kB, MB or GB";
+  if (alignment < 1 || !llvm::isPowerOf2_64(alignment))
+    return emitError(loc) << "alignment " << alignment.getValue()
+                          << " is not a power of two";
+  for (const std::string &destination : report)
+    if (destination != "-")
+      return emitError(loc) << "cannot write report '" << destination
+                            << "'; report=- prints text to stderr";
+  return options;
+}
+
+LogicalResult PlanMemoryPass::dump(StringRef name,
+                                   const offsets::Problem &problem) {
+  // A symbol may hold any character, and must not lead out of the folder.
+  std::string file = (name + ".json").str();
+  std::replace_if(
+      file.begin(), file.end(),
+      [](char c) { return !llvm::isAlnum(c) && c != '.'; }, '_');
+  SmallString<128> path(dumpProblems);
+  llvm::sys::path::append(path, file);
+  llvm::Error error =
+      llvm::errorCodeToError(llvm::sys::fs::create_directories(dumpProblems));
+  if (!error)
+    error = llvm::writeToOutput(path, [&](raw_ostream &os) {
+      offsets::writeJson(problem, os);
+      return llvm::Error::success();
+    });
+  if (error)
+    return emitError(UnknownLoc::get(&getContext()))
+           << "cannot write " << path << ": " << toString(std::move(error));
+  return success();
+}
+
+LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
+                                           PlannerOptions options) {
+  bool dumped = true;
+  auto onProblem = [&](FunctionOpInterface function, const Pool &pool,
+                       const offsets::Problem &problem) {
+    dumped =
+        dumped &&
+        succeeded(dump((function.getName() + "." + pool.name.getValue()).str(),
+                       problem));
+  };
+  if (!dumpProblems.empty())
+    options.onProblem = onProblem;
+
+  FailureOr<ModulePlan> plan = planModule(module, options);
+  if (failed(plan) || !dumped)
+    return failure();
+  if (!report.empty())
+    printPlanSummary(*plan, llvm::errs());
+  emitPlanRemarks(*plan);
+  if (failed(checkCapacities(*plan)))
+    return failure();
+  if ((strict || arena == ArenaSource::Global) &&
+      failed(checkAllPlanned(*plan, strict ? "'strict'" : "arena=global")))
+    return failure();
+  applyPlan(*plan, arena, poison);
+  return success();
+}
+
+void PlanMemoryPass::runOnOperation() {
+  ModuleOp module = getOperation();
+  FailureOr<PlannerOptions> options = getPlannerOptions();
+  if (failed(options))
+    return signalPassFailure();
+  WalkResult planned = module.walk([](SlotOp slot) -> WalkResult {
+    return emitError(slot.getLoc(), "the module is planned already");
+  });
+  if (planned.wasInterrupted())
+    return signalPassFailure();
+
+  if (arena != ArenaSource::Global) {
+    if (failed(planAndApply(module, *options)))
+      signalPassFailure();
+    return;
+  }
+  // Signatures change before the plan is known, so this works on a copy.
+  OwningOpRef<ModuleOp> copy = module.clone();
+  if (failed(convertResultsToOutParameters(*copy)) ||
+      failed(planAndApply(*copy, *options)))
+    return signalPassFailure();
+  module.getBodyRegion().takeBody(copy->getBodyRegion());
+}

@@ -1,0 +1,67 @@
+//===- Pipelines.h - The whole job in one call ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_PIPELINES_PIPELINES_H
+#define STOW_PIPELINES_PIPELINES_H
+
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassOptions.h"
+#include "stow/PlanOptions.h"
+
+namespace stow {
+
+/// What becomes of the stow ops at the end.
+enum class Lowering : uint8_t {
+  /// Upstream ops that run in program order.
+  Serial,
+  /// They stay, for the user's own back end.
+  None,
+};
+
+/// docs/pipelines.md describes each option.
+struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
+  Option<std::string> budget{
+      *this, "budget",
+      llvm::cl::desc("The most bytes that a public function may take")};
+  Option<int64_t> alignment{*this, "alignment",
+                            llvm::cl::desc("The least alignment of a slot"),
+                            llvm::cl::init(64)};
+  Option<ArenaSource> arena{
+      *this, "arena", llvm::cl::desc("Where the arena comes from"),
+      llvm::cl::init(ArenaSource::Alloc), getArenaSourceNames()};
+  Option<offsets::Effort> effort{
+      *this, "effort", llvm::cl::desc("How long to search for offsets"),
+      llvm::cl::init(offsets::Effort::Default), getEffortNames()};
+  ListOption<std::string> report{
+      *this, "report", llvm::cl::desc("'-' prints the plan to stderr")};
+  Option<bool> strict{*this, "strict",
+                      llvm::cl::desc("Make an unplanned buffer an error")};
+  Option<bool> poison{*this, "poison",
+                      llvm::cl::desc("Fill each slot with 0xFF when it dies")};
+  ListOption<std::string> skip{*this, "skip",
+                               llvm::cl::desc("Stages to leave out")};
+  Option<Lowering> lower{
+      *this, "lower", llvm::cl::desc("What becomes of the stow ops"),
+      llvm::cl::init(Lowering::Serial),
+      llvm::cl::values(
+          clEnumValN(Lowering::Serial, "serial", "Upstream ops, in order"),
+          clEnumValN(Lowering::None, "none", "They stay"))};
+};
+
+/// Adds `stow-pipeline` to a module's pass manager: from TOSA, linalg on
+/// tensors or memrefs to a planned program. Fails, and adds nothing, if `skip`
+/// names an unknown stage.
+mlir::LogicalResult buildStowPipeline(mlir::OpPassManager &pm,
+                                      const PipelineOptions &options);
+
+/// Adds `stow-plan-pipeline`, which starts at bufferization and leaves compute
+/// ops and their order alone.
+mlir::LogicalResult buildStowPlanPipeline(mlir::OpPassManager &pm,
+                                          const PipelineOptions &options);
+
+} // namespace stow
+
+#endif // STOW_PIPELINES_PIPELINES_H

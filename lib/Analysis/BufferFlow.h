@@ -1,0 +1,109 @@
+//===- BufferFlow.h - Where buffers are made, go and are used ---*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_ANALYSIS_BUFFERFLOW_H
+#define STOW_ANALYSIS_BUFFERFLOW_H
+
+#include "Analysis/CalleeSummary.h"
+#include "Analysis/Timeline.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace stow {
+
+using HolderId = unsigned;
+using SiteId = unsigned;
+
+/// A place where the program asks for memory.
+struct Site {
+  enum class Kind : uint8_t {
+    /// A `memref.alloc`.
+    Allocation,
+    /// Scratch that an op declares through MemoryNeedsOpInterface.
+    Workspace,
+    /// A callee's frame.
+    Frame,
+    /// The scratch of all iterations of a parallel loop.
+    Lanes,
+    /// A buffer that a callee allocates and hands over.
+    CallResult,
+    /// A buffer from an allocator that we cannot replace.
+    OtherAllocation,
+  };
+
+  Kind kind = Kind::Allocation;
+  mlir::Operation *op = nullptr;
+  /// Which of the op's workspaces, frames or results.
+  unsigned index = 0;
+  mlir::BaseMemRefType type;
+  HolderId holder = 0;
+};
+
+/// Why a buffer may be used after our analysis loses sight of it.
+struct Escape {
+  mlir::Operation *op = nullptr;
+  llvm::StringRef reason;
+
+  explicit operator bool() const { return op != nullptr; }
+};
+
+/// A value through which buffers can be reached, with all its views.
+struct Holder {
+  struct Use {
+    mlir::Operation *op = nullptr;
+    /// The view that the op names.
+    mlir::Value value;
+    bool reads = false, writes = false;
+
+    /// Otherwise the op only hands the buffer on.
+    bool isAccess() const { return reads || writes; }
+  };
+
+  /// Null for workspaces and frames, which have no value yet.
+  mlir::Value value;
+  int64_t definitionTick = 0;
+  mlir::Block *block = nullptr;
+  /// Set if the holder always holds the latest buffer of this site.
+  std::optional<SiteId> site;
+
+  /// In the timeline's order.
+  llvm::SmallVector<Use, 2> uses;
+  llvm::SmallVector<HolderId, 1> sources, targets;
+  llvm::SmallVector<mlir::Operation *, 0> deallocations;
+  Escape escape;
+  int64_t alignment = 1;
+  bool returned = false;
+  /// It may also be given memory that comes from no site and no argument.
+  bool foreign = false;
+};
+
+/// The graph along which buffers travel through a function: through selects,
+/// block arguments, regions, calls, addresses and ops that we do not know.
+struct BufferFlow {
+  BufferFlow(mlir::FunctionOpInterface function, const Timeline &timeline,
+             SummaryLookup lookup);
+
+  std::optional<HolderId> findHolder(mlir::Value value) const;
+
+  /// Calls `merge(source, target)` on edges until none returns true, starting
+  /// from the end of the function.
+  void propagateBackward(llvm::function_ref<bool(HolderId, HolderId)>) const;
+
+  /// The holders that `start` reaches along `edges`, itself first. The search
+  /// passes only holders that `accept` accepts.
+  llvm::SmallVector<HolderId>
+  reach(llvm::ArrayRef<HolderId> start,
+        llvm::SmallVector<HolderId, 1> Holder::*edges,
+        llvm::function_ref<bool(HolderId)> accept = nullptr) const;
+
+  std::vector<Holder> holders;
+  std::vector<Site> sites;
+  llvm::DenseMap<mlir::Value, HolderId> holderOfValue;
+  llvm::SmallVector<mlir::Operation *> returns;
+};
+
+} // namespace stow
+
+#endif // STOW_ANALYSIS_BUFFERFLOW_H

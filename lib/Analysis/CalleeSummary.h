@@ -1,0 +1,64 @@
+//===- CalleeSummary.h - What callers know of a function --------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_ANALYSIS_CALLEESUMMARY_H
+#define STOW_ANALYSIS_CALLEESUMMARY_H
+
+#include "mlir/Interfaces/CallInterfaces.h"
+
+namespace stow {
+
+struct CalleeSummary {
+  struct Argument {
+    /// The callee may free the buffer, or use it after it has returned.
+    bool escapes = false;
+    int64_t alignment = 1;
+
+    bool operator==(const Argument &other) const {
+      return escapes == other.escapes && alignment == other.alignment;
+    }
+  };
+
+  struct Result {
+    /// The arguments that it may be a view of.
+    llvm::SmallVector<unsigned, 1> arguments;
+    /// It is always a new buffer that nothing else points to.
+    bool fresh = false;
+    /// It may be memory that is neither an argument nor in a frame.
+    bool foreign = false;
+    /// The most bytes that a fresh result takes.
+    std::optional<int64_t> size;
+    unsigned pool = 0;
+
+    bool operator==(const Result &other) const {
+      return arguments == other.arguments && fresh == other.fresh &&
+             foreign == other.foreign;
+    }
+  };
+
+  /// A block of bytes that each call passes as a further argument.
+  struct Frame {
+    mlir::MemRefType type;
+    int64_t alignment = 1;
+    unsigned pool = 0;
+    /// The results that may point into it; none for scratch.
+    llvm::SmallVector<unsigned, 1> results;
+    /// The frame is one fresh result, so freeing that result frees the frame.
+    bool isWholeResult = false;
+  };
+
+  llvm::SmallVector<Argument, 0> arguments;
+  llvm::SmallVector<Result, 0> results;
+  llvm::SmallVector<Frame, 0> frames;
+};
+
+/// Gives null when the callee is not known.
+using SummaryLookup =
+    llvm::function_ref<const CalleeSummary *(mlir::CallOpInterface)>;
+
+} // namespace stow
+
+#endif // STOW_ANALYSIS_CALLEESUMMARY_H

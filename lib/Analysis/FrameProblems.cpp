@@ -1,0 +1,380 @@
+//===- FrameProblems.cpp - From lifetimes to offsets ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/FunctionAnalysis.h"
+#include "stow/Dialect/Annotations.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+#include <map>
+
+using namespace mlir;
+using namespace stow;
+
+static int64_t getCount(ArrayAttr list, size_t index) {
+  return index < list.size() ? cast<IntegerAttr>(list[index]).getInt() : 0;
+}
+
+template <typename AttrT>
+static AttrT getAnnotation(const BufferPlan &buffer, StringRef name) {
+  return buffer.site.kind == Site::Kind::Allocation
+             ? buffer.site.op->getAttrOfType<AttrT>(name)
+             : AttrT();
+}
+
+namespace {
+class FrameSolver {
+public:
+  FrameSolver(FunctionAnalysis &analysis, ArrayRef<Pool> pools,
+              const PlannerOptions &options, FunctionPlan &plan)
+      : analysis(analysis), pools(pools), options(options), plan(plan),
+        spans(plan.buffers.size()), orderings(plan.buffers.size()),
+        firstRow(plan.buffers.size()), coalesced(plan.frames.size()) {}
+
+  LogicalResult run();
+
+private:
+  LogicalResult checkGroups();
+  void extendUnions();
+  void findDeaths();
+  LogicalResult sizeLanes(SiteId id);
+  void addRows(SiteId id, offsets::Problem &problem);
+  LogicalResult addConstraints(const FramePlan &frame,
+                               offsets::Problem &problem);
+  void addStreamOrder(const FramePlan &frame, offsets::Problem &problem);
+  void findPeak(FramePlan &frame, const offsets::Problem &problem);
+  LogicalResult diagnose(const FramePlan &frame, llvm::Error error);
+  LogicalResult solve(FramePlan &frame);
+
+  /// Whether offsets in the frame are addresses in the pool.
+  bool isAbsolute(const FramePlan &frame) const {
+    return frame.isScratch() && plan.isEntry;
+  }
+
+  FunctionAnalysis &analysis;
+  ArrayRef<Pool> pools;
+  const PlannerOptions &options;
+  FunctionPlan &plan;
+  // By buffer.
+  std::vector<SpanSet> spans;
+  std::vector<Ordering> orderings;
+  std::vector<offsets::BufferId> firstRow;
+  // By frame.
+  std::vector<std::vector<SmallVector<SlotCopy>>> coalesced;
+};
+} // namespace
+
+/// Buffers that are tied together must be placed by one run of the solver.
+LogicalResult FrameSolver::checkGroups() {
+  DenseMap<std::pair<StringRef, Attribute>, const BufferPlan *> firstMembers;
+  for (const BufferPlan &buffer : plan.buffers) {
+    if (getAnnotation<IntegerAttr>(buffer, annotation::offset) &&
+        !isAbsolute(plan.frames[buffer.frame]))
+      return buffer.site.op->emitError(
+          "'stow.offset' needs a buffer of a public function, outside "
+          "parallel loops");
+    for (StringRef kind : {annotation::contiguous, annotation::unionOf}) {
+      auto membership = getAnnotation<ArrayAttr>(buffer, kind);
+      if (!membership)
+        continue;
+      const BufferPlan *first =
+          firstMembers.try_emplace({kind, membership[0]}, &buffer)
+              .first->second;
+      if (first->frame == buffer.frame)
+        continue;
+      InFlightDiagnostic error = buffer.site.op->emitError("the members of '")
+                                 << kind << "' " << membership[0]
+                                 << " lie in different blocks of memory";
+      error.attachNote(first->site.op->getLoc()) << "the first member";
+      return error;
+    }
+  }
+  return success();
+}
+
+/// A union's member may read what another wrote, so all live as long as any.
+void FrameSolver::extendUnions() {
+  llvm::MapVector<Attribute, SmallVector<SiteId>> unions;
+  for (auto [id, buffer] : llvm::enumerate(plan.buffers))
+    if (auto membership = getAnnotation<ArrayAttr>(buffer, annotation::unionOf))
+      unions[membership[0]].push_back(id);
+  for (ArrayRef<SiteId> members : llvm::make_second_range(unions)) {
+    SpanSet all;
+    Ordering ordering;
+    for (SiteId id : members) {
+      all.merge(spans[id]);
+      ordering.merge(orderings[id]);
+    }
+    Span hull = all.getHull();
+    if (auto loop = analysis.timeline.getOutermostLoop(hull.end, hull.begin))
+      hull.end = loop->end;
+    for (SiteId id : members) {
+      spans[id].add(hull);
+      orderings[id] = ordering;
+    }
+  }
+}
+
+void FrameSolver::findDeaths() {
+  std::vector<int64_t> groupEnds(plan.buffers.size());
+  for (const auto &groups : coalesced)
+    for (ArrayRef<SlotCopy> group : groups)
+      for (SlotCopy member : group)
+        for (SlotCopy other : group)
+          groupEnds[member.first] = std::max(groupEnds[member.first],
+                                             spans[other.first].getHull().end);
+  for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
+    if (buffer.placement != BufferPlan::Placement::Slot)
+      continue;
+    buffer.alive = spans[id].getHull();
+    Operation *last = analysis.timeline.getOpEndingAt(buffer.alive.end);
+    if (last && !last->hasTrait<OpTrait::IsTerminator>() &&
+        groupEnds[id] <= buffer.alive.end &&
+        !analysis.lifetimes.isConcurrent() &&
+        !getAnnotation<StringAttr>(buffer, annotation::lifelong) &&
+        !getAnnotation<StringAttr>(buffer, annotation::overlap))
+      buffer.diesAfter = last;
+  }
+}
+
+LogicalResult FrameSolver::sizeLanes(SiteId id) {
+  BufferPlan &lanes = plan.buffers[id];
+  const FramePlan &lane = plan.frames[lanes.site.index];
+  lanes.alignment = lane.alignment;
+  lanes.size = llvm::checkedMul(
+      lane.size, std::max<int64_t>(
+                     *analysis.getBounds().getLargestTripCount(lane.loop), 1));
+  if (!lanes.size)
+    return lane.loop->emitError(
+        "the scratch of all iterations overflows 64 bits");
+  for (SiteId member : lane.buffers)
+    orderings[id].merge(orderings[member]);
+  if (orderings[id].outlivesTrip)
+    if (auto loop = analysis.timeline.getOutermostLoop(lanes.alive.begin))
+      spans[id].add(*loop);
+  return success();
+}
+
+void FrameSolver::addRows(SiteId id, offsets::Problem &problem) {
+  const BufferPlan &buffer = plan.buffers[id];
+  offsets::Buffer row;
+  row.lower = spans[id].getHull().begin;
+  row.upper = spans[id].getHull().end + 1;
+  ArrayRef<Span> parts = spans[id].getSpans();
+  for (auto [before, after] : llvm::zip(parts, parts.drop_front()))
+    row.gaps.push_back({before.end + 1, after.begin});
+  row.size = *buffer.size;
+  row.alignment = buffer.alignment;
+  if (auto offset = getAnnotation<IntegerAttr>(buffer, annotation::offset))
+    row.fixedOffset = offset.getInt();
+  if (auto kind = getAnnotation<StringAttr>(buffer, annotation::lifelong))
+    row.lifelong = llvm::StringSwitch<offsets::Lifelong>(kind)
+                       .Case("start", offsets::Lifelong::Start)
+                       .Case("end", offsets::Lifelong::End)
+                       .Default(offsets::Lifelong::All);
+
+  firstRow[id] = problem.buffers.size();
+  for (size_t copy = 0; copy <= buffer.avoided.size(); ++copy) {
+    row.name = "buffer" + std::to_string(problem.buffers.size());
+    problem.buffers.push_back(row);
+  }
+}
+
+LogicalResult FrameSolver::addConstraints(const FramePlan &frame,
+                                          offsets::Problem &problem) {
+  llvm::MapVector<Attribute, offsets::Union> unions;
+  llvm::MapVector<Attribute, std::vector<offsets::BufferId>> overlaps;
+  llvm::MapVector<Attribute, std::map<int64_t, SiteId>> lists;
+  for (SiteId id : frame.buffers) {
+    const BufferPlan &buffer = plan.buffers[id];
+    if (auto member = getAnnotation<ArrayAttr>(buffer, annotation::unionOf))
+      unions[member[0]].members.push_back({firstRow[id], getCount(member, 1)});
+    if (auto group = getAnnotation<StringAttr>(buffer, annotation::overlap))
+      overlaps[group].push_back(firstRow[id]);
+    if (auto member = getAnnotation<ArrayAttr>(buffer, annotation::contiguous))
+      if (!lists[member[0]].try_emplace(getCount(member, 1), id).second)
+        return buffer.site.op->emitError("position ")
+               << getCount(member, 1) << " of list " << member[0]
+               << " is taken twice";
+  }
+
+  // A member that follows another needs only the alignment that it asks for.
+  auto relax = [&](SiteId id) {
+    problem.buffers[firstRow[id]].alignment = plan.buffers[id].leastAlignment;
+  };
+  for (const auto &members : llvm::make_second_range(lists)) {
+    offsets::ContiguousList &list = problem.contiguousLists.emplace_back();
+    for (SiteId id : llvm::make_second_range(members)) {
+      if (!list.members.empty())
+        relax(id);
+      list.members.push_back(firstRow[id]);
+      list.guard = std::max(
+          list.guard, getCount(getAnnotation<ArrayAttr>(plan.buffers[id],
+                                                        annotation::contiguous),
+                               2));
+    }
+  }
+  for (SiteId id : frame.buffers) {
+    auto member =
+        getAnnotation<ArrayAttr>(plan.buffers[id], annotation::unionOf);
+    if ((member && getCount(member, 1) != 0) ||
+        problem.buffers[firstRow[id]].fixedOffset)
+      relax(id);
+  }
+
+  llvm::append_range(problem.unions, llvm::make_second_range(unions));
+  llvm::append_range(problem.allowedOverlaps,
+                     llvm::make_second_range(overlaps));
+  for (ArrayRef<SlotCopy> group : coalesced[&frame - plan.frames.data()]) {
+    offsets::Union &shared = problem.unions.emplace_back();
+    for (auto [id, copy] : group)
+      shared.members.push_back({firstRow[id] + copy});
+  }
+  return success();
+}
+
+void FrameSolver::addStreamOrder(const FramePlan &frame,
+                                 offsets::Problem &problem) {
+  size_t width = 0;
+  for (SiteId id : frame.buffers)
+    width = std::max(width, orderings[id].done.size());
+  offsets::StreamOrder &order = problem.order;
+  order.numStreams = width;
+  for (SiteId id : frame.buffers) {
+    // What is never accessed comes both before and after everything.
+    Clock ready = orderings[id].ready.value_or(Clock(width, INT32_MAX));
+    Clock done = orderings[id].done;
+    ready.resize(width);
+    done.resize(width);
+    for (size_t copy = 0; copy <= plan.buffers[id].avoided.size(); ++copy) {
+      llvm::append_range(order.ready, ready);
+      llvm::append_range(order.done, done);
+    }
+  }
+}
+
+void FrameSolver::findPeak(FramePlan &frame, const offsets::Problem &problem) {
+  SmallVector<std::pair<int64_t, int64_t>> changes;
+  for (const offsets::Buffer &row : problem.buffers) {
+    int64_t bytes = llvm::alignTo(row.size, row.alignment);
+    changes.append({{row.lower, bytes}, {row.upper, -bytes}});
+    for (const offsets::Gap &gap : row.gaps)
+      changes.append({{gap.lower, -bytes}, {gap.upper, bytes}});
+  }
+  llvm::sort(changes);
+  uint64_t load = 0;
+  for (auto [tick, change] : changes)
+    if ((load += change) > uint64_t(frame.peakLoad))
+      std::tie(frame.peakLoad, frame.peakTick) = std::pair(load, tick);
+}
+
+LogicalResult FrameSolver::diagnose(const FramePlan &frame, llvm::Error error) {
+  InFlightDiagnostic diagnostic = emitError(plan.function.getLoc())
+                                  << "cannot place the buffers of pool "
+                                  << pools[frame.pool].name << ": ";
+  llvm::handleAllErrors(
+      std::move(error),
+      [&](const offsets::ProblemError &problem) {
+        diagnostic << problem.message();
+        for (offsets::BufferId row : ArrayRef(problem.buffers).take_front(8)) {
+          SiteId id = *std::prev(llvm::partition_point(
+              frame.buffers, [&](SiteId id) { return firstRow[id] <= row; }));
+          diagnostic.attachNote(plan.buffers[id].site.op->getLoc())
+              << "this is buffer" << row;
+        }
+      },
+      [&](const llvm::ErrorInfoBase &other) { diagnostic << other.message(); });
+  return diagnostic;
+}
+
+LogicalResult FrameSolver::solve(FramePlan &frame) {
+  const Pool &pool = pools[frame.pool];
+  offsets::Problem problem;
+  for (SiteId id : frame.buffers) {
+    if (plan.buffers[id].site.kind == Site::Kind::Lanes &&
+        failed(sizeLanes(id)))
+      return failure();
+    addRows(id, problem);
+    frame.alignment = std::max(frame.alignment, plan.buffers[id].alignment);
+  }
+  if (failed(addConstraints(frame, problem)))
+    return failure();
+  if (analysis.lifetimes.isConcurrent())
+    addStreamOrder(frame, problem);
+  problem.sizeRule = pool.sizeRule;
+  if (isAbsolute(frame))
+    problem.reserved = pool.reserved;
+  if (options.onProblem && frame.isScratch())
+    options.onProblem(plan.function, pool, problem);
+
+  offsets::SolverOptions solverOptions;
+  solverOptions.effort = options.effort;
+  llvm::Expected<offsets::Solution> solution =
+      offsets::solve(problem, solverOptions);
+  if (solution && isAbsolute(frame) && pool.capacity) {
+    // A search for one height prunes more than a search for the lowest.
+    int64_t room = *pool.capacity - plan.heap[frame.pool].peak;
+    if (solution->lowerBound <= room && room < solution->height) {
+      solverOptions.capacity = room;
+      solution = offsets::solve(problem, solverOptions);
+    }
+  }
+  if (!solution)
+    return diagnose(frame, solution.takeError());
+
+  frame.size = solution->height;
+  frame.lowerBound = solution->lowerBound;
+  for (SiteId id : frame.buffers) {
+    BufferPlan &buffer = plan.buffers[id];
+    llvm::append_range(buffer.offsets,
+                       ArrayRef(solution->offsets)
+                           .slice(firstRow[id], buffer.avoided.size() + 1));
+    // The height leaves out empty buffers, whose offsets must be inside too.
+    for (int64_t offset : buffer.offsets)
+      frame.size = std::max(frame.size, offset + *buffer.size);
+  }
+  if (frame.kind == FramePlan::Kind::Lane)
+    frame.size = llvm::alignTo(frame.size, frame.alignment);
+  findPeak(frame, problem);
+  return success();
+}
+
+LogicalResult FrameSolver::run() {
+  for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
+    if (buffer.site.kind == Site::Kind::Lanes) {
+      spans[id].add(analysis.timeline.getSpan(buffer.site.op));
+    } else if (buffer.placement == BufferPlan::Placement::Slot) {
+      spans[id] = getAliveSpans(analysis, buffer);
+      orderings[id] = analysis.getFate(buffer.site).ordering;
+    }
+  }
+  if (failed(checkGroups()))
+    return failure();
+  extendUnions();
+  for (SmallVector<SlotCopy> &group : coalesceSlots(analysis, plan))
+    coalesced[plan.buffers[group.front().first].frame].push_back(
+        std::move(group));
+  findDeaths();
+
+  // A lane's size is needed for the frame round it, so inner ones go first.
+  auto order = llvm::to_vector(llvm::make_pointer_range(plan.frames));
+  auto getEnd = [&](const FramePlan *frame) {
+    return frame->loop ? analysis.timeline.getSpan(frame->loop).end : INT64_MAX;
+  };
+  llvm::stable_sort(order, [&](const FramePlan *a, const FramePlan *b) {
+    return getEnd(a) < getEnd(b);
+  });
+  return success(llvm::all_of(
+      order, [&](FramePlan *frame) { return succeeded(solve(*frame)); }));
+}
+
+LogicalResult stow::solveFrames(FunctionAnalysis &analysis,
+                                ArrayRef<Pool> pools,
+                                const PlannerOptions &options,
+                                FunctionPlan &plan) {
+  return FrameSolver(analysis, pools, options, plan).run();
+}

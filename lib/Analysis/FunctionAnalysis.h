@@ -1,0 +1,96 @@
+//===- FunctionAnalysis.h - The steps that plan one function ----*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_ANALYSIS_FUNCTIONANALYSIS_H
+#define STOW_ANALYSIS_FUNCTIONANALYSIS_H
+
+#include "Analysis/Lifetimes.h"
+#include "Analysis/MemoryPlan.h"
+#include "Analysis/SizeBounds.h"
+
+namespace stow {
+
+/// The analyses that the steps below share.
+struct FunctionAnalysis {
+  FunctionAnalysis(mlir::FunctionOpInterface function, SummaryLookup lookup)
+      : function(function), lookup(lookup), timeline(function),
+        flow(function, timeline, lookup), lifetimes(function, timeline, flow) {}
+  FunctionAnalysis(const FunctionAnalysis &) = delete;
+
+  const Fate &getFate(const Site &site) const {
+    return lifetimes.getFate(site.holder);
+  }
+  /// Most functions have static shapes and never ask.
+  const SizeBounds &getBounds() {
+    return bounds ? *bounds : bounds.emplace(timeline);
+  }
+
+  mlir::FunctionOpInterface function;
+  SummaryLookup lookup;
+  Timeline timeline;
+  BufferFlow flow;
+  Lifetimes lifetimes;
+
+private:
+  std::optional<SizeBounds> bounds;
+};
+
+/// How a function is called, and so what it may ask of its callers.
+struct CallingContext {
+  bool isRecursive = false;
+  bool takesScratchFrames = false;
+  bool takesResultFrames = false;
+};
+
+/// How arguments and results alias, as it is before any buffer is planned.
+CalleeSummary summarizeFlow(const FunctionAnalysis &analysis);
+
+/// Adds the planned frames and the sizes of fresh results.
+void summarizePlan(const FunctionAnalysis &analysis, const FunctionPlan &plan,
+                   const ModulePlan &module, CalleeSummary &summary);
+
+/// Decides for each site whether it becomes a slot, and of which frame.
+/// `plan.buffers` then matches the flow's sites, followed by the lanes.
+mlir::LogicalResult placeSites(FunctionAnalysis &analysis,
+                               const CalleeSummary &summary,
+                               CallingContext context,
+                               llvm::ArrayRef<Pool> pools, FunctionPlan &plan);
+
+/// Decides where heap buffers are freed.
+void planFrees(const FunctionAnalysis &analysis, FunctionPlan &plan);
+
+/// What a callee takes from a pool while it runs, beside its frames.
+using CalleeUsage =
+    llvm::function_ref<HeapUsage(mlir::CallOpInterface, unsigned pool)>;
+
+/// The peak of one pool's results, unplanned buffers and callees.
+HeapUsage measureHeap(FunctionAnalysis &analysis, const FunctionPlan &plan,
+                      unsigned pool, CalleeUsage calleeUsage);
+
+/// One offset of a slot.
+using SlotCopy = std::pair<SiteId, unsigned>;
+
+/// Groups of slots that reach one value and never need their bytes at once,
+/// such as the results of two branches. Each group can take one offset.
+std::vector<llvm::SmallVector<SlotCopy>>
+coalesceSlots(const FunctionAnalysis &analysis, const FunctionPlan &plan);
+
+/// Whether the user has tied the buffer to an address or to other buffers.
+bool hasAddressConstraint(const Site &site);
+
+/// When a slot's bytes are needed.
+SpanSet getAliveSpans(const FunctionAnalysis &analysis,
+                      const BufferPlan &buffer);
+
+/// Finds the offsets in all frames.
+mlir::LogicalResult solveFrames(FunctionAnalysis &analysis,
+                                llvm::ArrayRef<Pool> pools,
+                                const PlannerOptions &options,
+                                FunctionPlan &plan);
+
+} // namespace stow
+
+#endif // STOW_ANALYSIS_FUNCTIONANALYSIS_H

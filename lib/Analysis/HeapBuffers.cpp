@@ -1,0 +1,194 @@
+//===- HeapBuffers.cpp - Frees and counts what is not planned -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/FunctionAnalysis.h"
+#include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace stow;
+
+/// Whether several runs of the op's regions may overlap in time.
+static bool mayOverlapItself(Operation *op, const Timeline &timeline) {
+  if (isa<async::ExecuteOp>(op))
+    return timeline.isInLoop(timeline.getSpan(op).begin);
+  return !isa<RegionBranchOpInterface>(op) ||
+         op->hasTrait<OpTrait::HasParallelRegion>();
+}
+
+static void planFree(const FunctionAnalysis &analysis, BufferPlan &buffer) {
+  const Timeline &timeline = analysis.timeline;
+  const Fate &fate = analysis.getFate(buffer.site);
+  Operation *site = buffer.site.op;
+  int64_t last = timeline.getSpan(site).end;
+  if (!fate.alive.empty())
+    last = std::max(last, fate.alive.getHull().end);
+  // A task's end is known only where the enclosing block or function ends.
+  bool waitsForTask = fate.ordering.usedByTask;
+  bool mayFreeInBlock =
+      !fate.ordering.outlivesBlock &&
+      (!waitsForTask ||
+       analysis.flow.holders[buffer.site.holder].targets.empty());
+  if (!mayFreeInBlock && fate.ordering.outlivesTrip) {
+    buffer.needsFree = false;
+    return;
+  }
+
+  for (Operation *outer = site;; outer = outer->getParentOp()) {
+    Block *block = outer->getBlock();
+    bool endsInBlock = !block->mightHaveTerminator() ||
+                       last < timeline.getSpan(&block->back()).begin;
+    if (mayFreeInBlock && endsInBlock && last <= timeline.getSpan(block).end) {
+      Operation *lastUser = *std::prev(
+          llvm::partition_point(timeline.getOps(), [&](Operation *op) {
+            return timeline.getSpan(op).begin <= last;
+          }));
+      buffer.freeAfter = waitsForTask ? block->back().getPrevNode()
+                                      : block->findAncestorOpInBlock(*lastUser);
+      buffer.trackFrom = outer == site ? nullptr : outer;
+      break;
+    }
+    if (block->getParentOp() == analysis.function) {
+      buffer.trackFrom = &block->getParent()->front().front();
+      break;
+    }
+    // Runs that overlap would race on the noted addresses.
+    if (mayOverlapItself(block->getParentOp(), timeline)) {
+      buffer.needsFree = false;
+      return;
+    }
+  }
+  auto type = dyn_cast<MemRefType>(buffer.site.type);
+  if (buffer.trackFrom && !(type && type.isStrided()))
+    buffer.needsFree = false;
+}
+
+void stow::planFrees(const FunctionAnalysis &analysis, FunctionPlan &plan) {
+  for (BufferPlan &buffer : plan.buffers) {
+    buffer.needsFree &= buffer.placement == BufferPlan::Placement::Heap;
+    if (buffer.needsFree)
+      planFree(analysis, buffer);
+  }
+}
+
+/// How many runs of `op` may overlap in time.
+static std::optional<int64_t> countOverlappingRuns(FunctionAnalysis &analysis,
+                                                   Operation *op) {
+  std::optional<int64_t> runs = 1;
+  for (Operation *outer = op->getParentOp(); runs && outer != analysis.function;
+       outer = outer->getParentOp()) {
+    if (!mayOverlapItself(outer, analysis.timeline))
+      continue;
+    std::optional<int64_t> trips =
+        analysis.getBounds().getLargestTripCount(outer);
+    runs = trips ? llvm::checkedMul(*runs, *trips) : std::nullopt;
+  }
+  return runs;
+}
+
+/// A tracked address takes a descriptor and a placeholder of one element.
+static constexpr int64_t bytesPerTrackedAddress = 64;
+
+HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
+                            const FunctionPlan &plan, unsigned pool,
+                            CalleeUsage calleeUsage) {
+  const Timeline &timeline = analysis.timeline;
+  const Span always{0, timeline.getNumTicks()};
+  HeapUsage usage;
+  struct Load {
+    Operation *op;
+    Span span;
+    int64_t bytes;
+  };
+  SmallVector<Load> loads;
+  int64_t sum = 0;
+  auto add = [&](Operation *op, Span span, int64_t size, int64_t copies) {
+    std::optional<int64_t> runs = countOverlappingRuns(analysis, op);
+    std::optional<int64_t> bytes = llvm::checkedMul(size, copies);
+    if (!runs) {
+      usage.unbounded = {op, "any number of its runs may overlap"};
+      return;
+    }
+    bytes = bytes ? llvm::checkedMul(*bytes, *runs) : bytes;
+    if (!bytes || !llvm::checkedAdd(sum, *bytes)) {
+      usage.unbounded = {op, "the bytes in use overflow 64 bits"};
+      return;
+    }
+    if (*runs > 1)
+      span = *timeline.getOutermostLoop(timeline.getSpan(op).begin);
+    sum += *bytes;
+    loads.push_back(
+        {op, analysis.lifetimes.isConcurrent() ? always : span, *bytes});
+  };
+
+  for (const BufferPlan &buffer : plan.buffers) {
+    if (buffer.placement == BufferPlan::Placement::Slot || buffer.pool != pool)
+      continue;
+    Operation *op = buffer.site.op;
+    const Fate &fate = analysis.getFate(buffer.site);
+    // The callee's own peak covers its results until it returns.
+    Span span = timeline.getSpan(op);
+    if (buffer.site.kind == Site::Kind::CallResult)
+      span.begin = span.end;
+    std::optional<Span> loop = timeline.getOutermostLoop(span.begin);
+    bool isFreed = buffer.needsFree || (fate.freedAt && !fate.escape);
+    if (!buffer.size || (loop && !isFreed)) {
+      usage.unbounded = {op, buffer.size
+                                 ? "a loop makes it again before it is freed"
+                                 : StringRef(unboundedSize)};
+      continue;
+    }
+
+    int64_t copies = 1;
+    if (buffer.needsFree) {
+      copies += buffer.avoided.size();
+      span.end = buffer.freeAfter ? timeline.getSpan(buffer.freeAfter).end
+                                  : always.end;
+      if (buffer.trackFrom) {
+        span.begin = timeline.getSpan(buffer.trackFrom).begin;
+        add(op, span, bytesPerTrackedAddress, copies);
+      }
+    } else if (isFreed && !fate.returned) {
+      span.end = std::max(span.end, *fate.freedAt);
+      if (auto around = timeline.getOutermostLoop(span.end, span.begin))
+        span.end = around->end;
+    } else {
+      span.end = always.end;
+    }
+    // Until the program frees an earlier trip's buffer, some value holds it.
+    if (loop && !buffer.needsFree) {
+      copies = analysis.flow.reach(buffer.site.holder, &Holder::targets).size();
+      if (copies > 1)
+        span = {loop->begin, std::max(span.end, loop->end)};
+    }
+    add(op, span, *buffer.size, copies);
+  }
+
+  for (Operation *op : timeline.getOps())
+    if (auto call = dyn_cast<CallOpInterface>(op)) {
+      HeapUsage callee = calleeUsage(call, pool);
+      Span span = timeline.getSpan(op);
+      if (callee.unbounded)
+        usage.unbounded = callee.unbounded;
+      else if (callee.peak > 0)
+        add(op, {span.begin, span.begin}, callee.peak, 1);
+    }
+
+  SmallVector<std::pair<int64_t, int64_t>> changes;
+  for (const Load &load : loads)
+    changes.append(
+        {{load.span.begin, load.bytes}, {load.span.end + 1, -load.bytes}});
+  llvm::sort(changes);
+  int64_t current = 0;
+  for (auto [tick, change] : changes)
+    if ((current += change) > usage.peak)
+      std::tie(usage.peak, usage.peakTick) = std::pair(current, tick);
+  for (const Load &load : loads)
+    if (load.span.contains(usage.peakTick))
+      usage.atPeak.emplace_back(load.op, load.bytes);
+  return usage;
+}

@@ -1,0 +1,140 @@
+//===- MemoryPlan.h - Where every buffer of a module goes -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_ANALYSIS_MEMORYPLAN_H
+#define STOW_ANALYSIS_MEMORYPLAN_H
+
+#include "Analysis/BufferFlow.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "stow/PlanOptions.h"
+
+namespace stow {
+
+struct Pool {
+  mlir::StringAttr name;
+  mlir::Attribute space;
+  std::optional<int64_t> capacity;
+  int64_t alignment = 1;
+  offsets::SizeRule sizeRule;
+  std::vector<offsets::AddressRange> reserved;
+};
+
+/// The one reason for a heap buffer that `stow.bound` cures.
+inline constexpr llvm::StringLiteral unboundedSize = "its size has no bound";
+
+struct BufferPlan {
+  enum class Placement : uint8_t {
+    /// At constant offsets in a frame.
+    Slot,
+    /// An allocation that the function returns.
+    Result,
+    /// An allocation that could not be planned.
+    Heap,
+  };
+
+  Site site;
+  Placement placement = Placement::Slot;
+  unsigned pool = 0;
+  /// The most bytes that it takes, if there is a bound.
+  std::optional<int64_t> size;
+  /// What its elements and users need, and that raised to the pool's.
+  int64_t leastAlignment = 1, alignment = 1;
+  /// From its first to its last tick.
+  Span alive;
+  /// The values that may hold its earlier trips' buffers when it is made.
+  llvm::SmallVector<mlir::Value, 0> avoided;
+
+  /// A slot has one offset more than it avoids values.
+  unsigned frame = 0;
+  llvm::SmallVector<int64_t, 1> offsets;
+  /// The op after which a slot's bytes belong to nothing, if there is one.
+  mlir::Operation *diesAfter = nullptr;
+
+  /// Why it is on the heap, and the op that causes this.
+  Escape unplanned;
+  /// Whether it is up to us to free it.
+  bool needsFree = false;
+  /// Null stands for every return.
+  mlir::Operation *freeAfter = nullptr;
+  /// Where its value does not reach `freeAfter`, its addresses are noted in
+  /// memory from this op on.
+  mlir::Operation *trackFrom = nullptr;
+};
+
+/// A block of bytes whose slots are placed by one run of the solver.
+struct FramePlan {
+  enum class Kind : uint8_t { Arena, Argument, Lane };
+
+  Kind kind = Kind::Arena;
+  unsigned pool = 0;
+  /// The parallel loop of a lane.
+  mlir::Operation *loop = nullptr;
+  /// The results that may point into an argument; none for scratch.
+  llvm::SmallVector<unsigned, 1> results;
+  std::vector<SiteId> buffers;
+
+  int64_t size = 0, alignment = 1;
+  /// No offsets give a smaller size.
+  int64_t lowerBound = 0;
+  /// The most aligned bytes alive at once, and the first tick with as many.
+  int64_t peakLoad = 0, peakTick = 0;
+
+  bool isScratch() const { return kind != Kind::Lane && results.empty(); }
+};
+
+/// What a function and its callees take from one pool beside its frames.
+struct HeapUsage {
+  int64_t peak = 0, peakTick = 0;
+  /// Set if there is no bound.
+  Escape unbounded;
+  /// What is alive at the peak, as the op and its bytes.
+  llvm::SmallVector<std::pair<mlir::Operation *, int64_t>, 0> atPeak;
+};
+
+struct FunctionPlan {
+  mlir::FunctionOpInterface function;
+  /// It may be called from outside, so the budget applies to it.
+  bool isEntry = false;
+  std::vector<BufferPlan> buffers;
+  std::vector<FramePlan> frames;
+  /// Deallocations of buffers that are now slots.
+  std::vector<mlir::Operation *> obsoleteFrees;
+  /// By pool.
+  llvm::SmallVector<HeapUsage, 0> heap;
+
+  /// Null if the function has no scratch in this pool.
+  const FramePlan *getScratch(unsigned pool) const;
+  /// The bytes that the budget counts.
+  int64_t getTotal(unsigned pool) const;
+};
+
+struct ModulePlan {
+  llvm::SmallVector<Pool, 0> pools;
+  /// Callees come before their callers.
+  std::vector<FunctionPlan> functions;
+
+  mlir::MemRefType getType(const FramePlan &frame) const;
+};
+
+struct PlannerOptions {
+  std::optional<int64_t> budget;
+  int64_t alignment = 64;
+  ArenaSource arena = ArenaSource::Alloc;
+  offsets::Effort effort = offsets::Effort::Default;
+  /// Sees each arena's problem before it is solved.
+  llvm::function_ref<void(mlir::FunctionOpInterface, const Pool &,
+                          const offsets::Problem &)>
+      onProblem;
+};
+
+/// Plans all functions, and changes nothing. Constraints that cannot be met are
+/// diagnosed; capacities are left to the caller.
+mlir::FailureOr<ModulePlan> planModule(mlir::ModuleOp module,
+                                       const PlannerOptions &options);
+
+} // namespace stow
+
+#endif // STOW_ANALYSIS_MEMORYPLAN_H

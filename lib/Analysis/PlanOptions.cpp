@@ -1,0 +1,38 @@
+//===- PlanOptions.cpp - Options of the memory planner --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "stow/PlanOptions.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
+
+using llvm::StringRef;
+
+std::optional<int64_t> stow::parseByteCount(StringRef text) {
+  StringRef number =
+      text.take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
+  int64_t unit =
+      llvm::StringSwitch<int64_t>(text.drop_front(number.size()).trim())
+          .Cases({"", "B"}, 1)
+          .Case("KiB", 1 << 10)
+          .Case("MiB", 1 << 20)
+          .Case("GiB", 1 << 30)
+          .Case("kB", 1'000)
+          .Case("MB", 1'000'000)
+          .Case("GB", 1'000'000'000)
+          .Default(0);
+  auto [wholeText, fractionText] = number.split('.');
+  int64_t whole = 0, fraction = 0, scale = 1;
+  if (unit == 0 || wholeText.getAsInteger(10, whole) ||
+      whole >= INT64_MAX / unit)
+    return std::nullopt;
+  if (number.contains('.') && (unit == 1 || fractionText.size() > 9 ||
+                               fractionText.getAsInteger(10, fraction)))
+    return std::nullopt;
+  for ([[maybe_unused]] char digit : fractionText)
+    scale *= 10;
+  return whole * unit + fraction * unit / scale;
+}

@@ -1,0 +1,26 @@
+//===- Pools.h - The pools of a module's target -----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_ANALYSIS_POOLS_H
+#define STOW_ANALYSIS_POOLS_H
+
+#include "Analysis/MemoryPlan.h"
+
+namespace stow {
+
+/// The pools of `stow.target`. Without one: "device", and one more for each
+/// other memory space in use, all with the budget as their capacity. An
+/// unlimited "host" comes last unless the target has its own.
+llvm::SmallVector<Pool, 0> getPools(mlir::ModuleOp module,
+                                    const PlannerOptions &options);
+
+/// The pool of a buffer that `op` makes; diagnoses that there is none.
+mlir::FailureOr<unsigned> findPool(llvm::ArrayRef<Pool> pools,
+                                   mlir::Operation *op, mlir::Attribute space);
+
+} // namespace stow
+
+#endif // STOW_ANALYSIS_POOLS_H

@@ -1,0 +1,34 @@
+//===- ValueKinds.h - Which values are buffers, views or tokens -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_DIALECT_VALUEKINDS_H
+#define STOW_DIALECT_VALUEKINDS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace stow {
+
+/// Whether a value of this type tells when asynchronous work has finished.
+bool isToken(mlir::Type type);
+
+/// True for buffers, and for every type that we do not know to be plain data.
+bool mayHoldBuffer(mlir::Type type);
+
+/// Whether the type is an integer, or a vector of them, as wide as an address.
+bool mayHoldAddress(mlir::Type type);
+
+/// Whether `op` asks for a buffer's shape, and touches none of its bytes.
+bool readsOnlyShape(mlir::Operation *op);
+
+/// The operand of which `op` makes a view, and that view; or nulls.
+std::pair<mlir::OpOperand *, mlir::Value> getViewedOperand(mlir::Operation *op);
+
+/// The value of which `value` is a view, through any number of views.
+mlir::Value getViewRoot(mlir::Value value);
+
+} // namespace stow
+
+#endif // STOW_DIALECT_VALUEKINDS_H

@@ -1,0 +1,9 @@
+//===- OrderStages.cpp - The schedule stage -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Pipelines/Stages.h"
+
+void stow::addOrderStages(mlir::OpPassManager &pm, StageFilter runs) {}

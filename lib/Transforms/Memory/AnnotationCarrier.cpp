@@ -1,0 +1,66 @@
+//===- AnnotationCarrier.cpp - Keeps stow.* attributes alive --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Memory/AnnotationCarrier.h"
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/AttrTypeSubElements.h"
+#include "stow/Dialect/Annotations.h"
+
+using namespace mlir;
+using namespace stow;
+
+static bool isAnnotation(NamedAttribute attr) {
+  return attr.getName().getValue().starts_with("stow.");
+}
+
+static DictionaryAttr getCarried(Location loc) {
+  auto fused = dyn_cast<FusedLoc>(loc);
+  auto attrs = dyn_cast_if_present<DictionaryAttr>(fused ? fused.getMetadata()
+                                                         : nullptr);
+  return attrs && !attrs.empty() && llvm::all_of(attrs, isAnnotation) ? attrs
+                                                                      : nullptr;
+}
+
+AnnotationCarrier::AnnotationCarrier(Operation *root) : root(root) {
+  root->walk([&](Operation *op) {
+    auto attrs =
+        llvm::filter_to_vector(op->getDiscardableAttrs(), isAnnotation);
+    if (attrs.empty() || op == root || isa<SymbolOpInterface>(op))
+      return;
+    MLIRContext *context = op->getContext();
+    op->setLoc(FusedLoc::get(context, op->getLoc(),
+                             DictionaryAttr::get(context, attrs)));
+    carriesAny = true;
+  });
+}
+
+AnnotationCarrier::~AnnotationCarrier() {
+  if (!carriesAny)
+    return;
+  root->walk([&](Operation *op) {
+    DictionaryAttr attrs = getCarried(op->getLoc());
+    if (!attrs || isa<SymbolOpInterface>(op) ||
+        op->hasTrait<OpTrait::ConstantLike>())
+      return;
+    bool allocates = isa<memref::AllocOp, bufferization::AllocTensorOp>(op);
+    for (NamedAttribute attr : attrs)
+      if (allocates || attr.getName() == annotation::stream ||
+          attr.getName() == annotation::keep ||
+          attr.getName() == annotation::lossy)
+        op->setDiscardableAttr(attr.getName(), attr.getValue());
+  });
+
+  AttrTypeReplacer unwrapper;
+  unwrapper.addReplacement([](FusedLoc loc) -> std::optional<Attribute> {
+    if (!getCarried(loc))
+      return std::nullopt;
+    return LocationAttr(FusedLoc::get(loc.getContext(), loc.getLocations()));
+  });
+  unwrapper.recursivelyReplaceElementsIn(root, /*replaceAttrs=*/false,
+                                         /*replaceLocs=*/true);
+}

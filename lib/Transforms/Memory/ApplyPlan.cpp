@@ -1,0 +1,309 @@
+//===- ApplyPlan.cpp - Writes a memory plan into the IR -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Memory/ApplyPlan.h"
+
+#include "Analysis/SizeBounds.h"
+#include "Transforms/Memory/PickUnused.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/Interfaces.h"
+#include "stow/Dialect/MemoryOps.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace stow;
+
+using Placement = BufferPlan::Placement;
+
+namespace {
+class PlanWriter {
+public:
+  PlanWriter(const ModulePlan &module, const FunctionPlan &plan,
+             ArenaSource source, SymbolTableCollection &symbols)
+      : module(module), plan(plan), function(plan.function), source(source),
+        symbols(symbols), builder(function.getContext()),
+        blocks(plan.frames.size()) {}
+
+  void run(bool poison);
+
+private:
+  void checkBound(Location loc, ArrayAttr bound, MemRefType type,
+                  function_ref<Value(unsigned)> getExtent);
+  FlatSymbolRefAttr createGlobal(const FramePlan &frame);
+  void createFunctionBlocks();
+  Value createSlot(const BufferPlan &buffer, MemRefType type);
+  Value createBuffer(const BufferPlan &buffer);
+  void poisonSlot(const BufferPlan &buffer);
+  void atFreePoints(const BufferPlan &buffer, function_ref<void()> emit);
+  void freeTracked(const BufferPlan &buffer, Value value);
+
+  const ModulePlan &module;
+  const FunctionPlan &plan;
+  FunctionOpInterface function;
+  ArenaSource source;
+  SymbolTableCollection &symbols;
+  OpBuilder builder;
+  /// The bytes of each frame.
+  SmallVector<Value> blocks;
+};
+} // namespace
+
+void PlanWriter::checkBound(Location loc, ArrayAttr bound, MemRefType type,
+                            function_ref<Value(unsigned)> getExtent) {
+  for (auto [dim, most] : llvm::enumerate(bound.getAsRange<IntegerAttr>())) {
+    if (!type.isDynamicDim(dim))
+      continue;
+    Value extent = getExtent(dim);
+    Value fits = arith::CmpIOp::create(
+        builder, loc, arith::CmpIPredicate::ule, extent,
+        arith::ConstantIndexOp::create(builder, loc, most.getInt()));
+    cf::AssertOp::create(
+        builder, loc, fits,
+        llvm::formatv(
+            "dimension {0} of a buffer in @{1} exceeds its stow.bound of {2}",
+            dim, function.getName(), most.getInt())
+            .str());
+  }
+}
+
+FlatSymbolRefAttr PlanWriter::createGlobal(const FramePlan &frame) {
+  OpBuilder detached(function.getContext());
+  auto global = memref::GlobalOp::create(
+      detached, function.getLoc(),
+      (function.getName() + "_" + module.pools[frame.pool].name.getValue() +
+       "_arena")
+          .str(),
+      builder.getStringAttr("private"), module.getType(frame),
+      builder.getUnitAttr(), /*constant=*/false,
+      builder.getI64IntegerAttr(frame.alignment));
+  return FlatSymbolRefAttr::get(symbols.getSymbolTable(function->getParentOp())
+                                    .insert(global, function->getIterator()));
+}
+
+void PlanWriter::createFunctionBlocks() {
+  builder.setInsertionPointToStart(&function.front());
+  for (BlockArgument argument : function.getArguments())
+    if (auto type = dyn_cast<MemRefType>(argument.getType()))
+      if (ArrayAttr bound = getDeclaredBound(argument))
+        checkBound(argument.getLoc(), bound, type, [&](unsigned dim) {
+          return memref::DimOp::create(builder, argument.getLoc(), argument,
+                                       dim);
+        });
+
+  SmallVector<Type> types;
+  SmallVector<DictionaryAttr> attrs;
+  for (const FramePlan &frame : plan.frames)
+    if (frame.kind == FramePlan::Kind::Argument) {
+      types.push_back(module.getType(frame));
+      attrs.push_back(builder.getDictionaryAttr(builder.getNamedAttr(
+          annotation::arena, module.pools[frame.pool].name)));
+    }
+  unsigned nextArgument = function.getNumArguments();
+  [[maybe_unused]] LogicalResult inserted = function.insertArguments(
+      SmallVector<unsigned>(types.size(), nextArgument), types, attrs,
+      SmallVector<Location>(types.size(), function.getLoc()));
+  assert(succeeded(inserted) && "frames go only to builtin function types");
+
+  int64_t alignment = module.pools.front().alignment;
+  for (auto [frame, block] : llvm::zip_equal(plan.frames, blocks)) {
+    alignment = std::max(alignment, frame.alignment);
+    if (frame.kind == FramePlan::Kind::Argument)
+      block = function.getArgument(nextArgument++);
+    else if (frame.kind == FramePlan::Kind::Arena)
+      block = ArenaOp::create(
+          builder, function.getLoc(), module.getType(frame),
+          module.pools[frame.pool].name,
+          builder.getI64IntegerAttr(frame.alignment),
+          source == ArenaSource::Global ? createGlobal(frame) : nullptr);
+  }
+  const FramePlan *scratch = plan.getScratch(0);
+  function->setAttr(annotation::arenaSize,
+                    builder.getI64IntegerAttr(scratch ? scratch->size : 0));
+  function->setAttr(annotation::arenaAlignment,
+                    builder.getI64IntegerAttr(alignment));
+}
+
+Value PlanWriter::createSlot(const BufferPlan &buffer, MemRefType type) {
+  Operation *op = buffer.site.op;
+  auto alloc = dyn_cast<memref::AllocOp>(op);
+  auto slot = SlotOp::create(
+      builder, op->getLoc(), type, blocks[buffer.frame], buffer.offsets,
+      alloc ? alloc.getDynamicSizes() : ValueRange(),
+      type.hasStaticShape() ? nullptr : builder.getI64IntegerAttr(*buffer.size),
+      buffer.avoided);
+  // The verifier needs to know which overlaps the user has asked for.
+  for (StringRef name : {annotation::unionOf, annotation::overlap})
+    if (Attribute attr = op->getAttr(name))
+      slot->setAttr(name, attr);
+  return slot;
+}
+
+Value PlanWriter::createBuffer(const BufferPlan &buffer) {
+  const Site &site = buffer.site;
+  Location loc = site.op->getLoc();
+  builder.setInsertionPoint(site.op);
+  if (auto alloc = dyn_cast<memref::AllocOp>(site.op))
+    if (ArrayAttr bound = getDeclaredBound(alloc))
+      checkBound(loc, bound, alloc.getType(), [&](unsigned dim) {
+        return alloc.getDynamicSizes()[alloc.getType().getDynamicDimIndex(dim)];
+      });
+
+  if (buffer.placement == Placement::Slot)
+    return createSlot(buffer, cast<MemRefType>(site.type));
+  if (site.kind == Site::Kind::Frame || site.kind == Site::Kind::Workspace)
+    return memref::AllocOp::create(builder, loc, cast<MemRefType>(site.type),
+                                   builder.getI64IntegerAttr(buffer.alignment));
+  if (auto alloc = dyn_cast<memref::AllocOp>(site.op);
+      alloc &&
+      buffer.leastAlignment > int64_t(alloc.getAlignment().value_or(16)))
+    alloc.setAlignment(buffer.leastAlignment);
+  return site.op->getResult(site.index);
+}
+
+void PlanWriter::poisonSlot(const BufferPlan &buffer) {
+  Location loc = buffer.site.op->getLoc();
+  Value block = blocks[buffer.frame];
+  builder.setInsertionPointAfter(buffer.diesAfter);
+  Value ones = arith::ConstantIntOp::create(builder, loc, -1, 8);
+  for (int64_t offset : buffer.offsets) {
+    Value bytes = SlotOp::create(
+        builder, loc, cast<MemRefType>(block.getType()).clone({*buffer.size}),
+        block, ArrayRef(offset), ValueRange(), IntegerAttr(), ValueRange());
+    linalg::FillOp::create(builder, loc, ones, bytes);
+  }
+}
+
+void PlanWriter::atFreePoints(const BufferPlan &buffer,
+                              function_ref<void()> emit) {
+  if (buffer.freeAfter) {
+    builder.setInsertionPointAfter(buffer.freeAfter);
+    return emit();
+  }
+  for (Block &block : function.getFunctionBody())
+    if (block.getNumSuccessors() == 0) {
+      builder.setInsertionPoint(&block.back());
+      emit();
+    }
+}
+
+/// Frees the buffers of a site whose value leaves its block. A table holds each
+/// one that may still be in use; placeholders spare it a flag for "none".
+void PlanWriter::freeTracked(const BufferPlan &buffer, Value value) {
+  Location loc = value.getLoc();
+  auto type = cast<MemRefType>(value.getType());
+  auto baseType =
+      MemRefType::get({}, type.getElementType(), MemRefLayoutAttrInterface(),
+                      type.getMemorySpace());
+  int64_t count = buffer.avoided.size() + 1;
+
+  builder.setInsertionPoint(buffer.trackFrom);
+  if (!buffer.freeAfter)
+    builder.setInsertionPointToStart(&function.front());
+  Value table =
+      memref::AllocOp::create(builder, loc, MemRefType::get({count}, baseType));
+  SmallVector<Value> rows;
+  for (int64_t row : llvm::seq(count)) {
+    rows.push_back(arith::ConstantIndexOp::create(builder, loc, row));
+    Value placeholder = memref::AllocOp::create(builder, loc, baseType);
+    memref::StoreOp::create(builder, loc, placeholder, table, rows.back());
+  }
+  auto load = [&](Value row) -> Value {
+    return memref::LoadOp::create(builder, loc, table, row);
+  };
+
+  builder.setInsertionPoint(value.getDefiningOp());
+  SmallVector<Value> addresses =
+      llvm::map_to_vector(rows, [&](Value row) -> Value {
+        return memref::ExtractAlignedPointerAsIndexOp::create(builder, loc,
+                                                              load(row));
+      });
+  Value unused = pickUnused(builder, loc, addresses, buffer.avoided);
+  memref::DeallocOp::create(builder, loc, load(unused));
+  builder.setInsertionPointAfterValue(value);
+  Value base = memref::ExtractStridedMetadataOp::create(builder, loc, value)
+                   .getBaseBuffer();
+  memref::StoreOp::create(builder, loc, base, table, unused);
+
+  atFreePoints(buffer, [&] {
+    for (Value row : rows)
+      memref::DeallocOp::create(builder, loc, load(row));
+    memref::DeallocOp::create(builder, loc, table);
+  });
+}
+
+static void appendArguments(CallOpInterface call, ValueRange frames) {
+  call.getArgOperandsMutable().append(frames);
+  if (ArrayAttr attrs = call.getArgAttrsAttr()) {
+    SmallVector<Attribute> extended(attrs.getValue());
+    extended.append(frames.size(), DictionaryAttr::get(call.getContext()));
+    call.setArgAttrsAttr(ArrayAttr::get(call.getContext(), extended));
+  }
+}
+
+void PlanWriter::run(bool poison) {
+  createFunctionBlocks();
+
+  // A lane is made from a slot of the frame round it, so outer ones go first.
+  SmallVector<const BufferPlan *> lanes;
+  for (const BufferPlan &buffer : plan.buffers)
+    if (buffer.site.kind == Site::Kind::Lanes)
+      lanes.push_back(&buffer);
+  llvm::stable_sort(lanes, [](const BufferPlan *a, const BufferPlan *b) {
+    return a->alive.begin < b->alive.begin;
+  });
+  for (const BufferPlan *buffer : lanes) {
+    Operation *loop = buffer->site.op;
+    MemRefType type = module.getType(plan.frames[buffer->site.index]);
+    builder.setInsertionPoint(loop);
+    Value all = createSlot(*buffer, type.clone({*buffer->size}));
+    builder.setInsertionPointToStart(&loop->getRegion(0).front());
+    blocks[buffer->site.index] =
+        LaneOp::create(builder, loop->getLoc(), type, all);
+  }
+
+  // The plan points at ops, so none is erased before the end.
+  SmallVector<Operation *> obsolete(ArrayRef(plan.obsoleteFrees));
+  llvm::MapVector<Operation *, SmallVector<Value>> frames, workspaces;
+  for (const BufferPlan &buffer : plan.buffers) {
+    const Site &site = buffer.site;
+    if (poison && buffer.diesAfter)
+      poisonSlot(buffer);
+    if (site.kind == Site::Kind::Lanes)
+      continue;
+    Value value = createBuffer(buffer);
+    if (site.kind == Site::Kind::Frame) {
+      frames[site.op].push_back(value);
+    } else if (site.kind == Site::Kind::Workspace) {
+      workspaces[site.op].push_back(value);
+    } else if (buffer.placement == Placement::Slot) {
+      site.op->replaceAllUsesWith(ValueRange(value));
+      obsolete.push_back(site.op);
+    }
+    if (buffer.needsFree && buffer.trackFrom)
+      freeTracked(buffer, value);
+    else if (buffer.needsFree)
+      atFreePoints(buffer, [&] {
+        memref::DeallocOp::create(builder, value.getLoc(), value);
+      });
+  }
+  for (auto &[call, values] : frames)
+    appendArguments(cast<CallOpInterface>(call), values);
+  for (auto &[op, values] : workspaces)
+    cast<MemoryNeedsOpInterface>(op).setWorkspaces(values);
+  for (Operation *op : obsolete)
+    op->erase();
+}
+
+void stow::applyPlan(const ModulePlan &plan, ArenaSource source, bool poison) {
+  SymbolTableCollection symbols;
+  for (const FunctionPlan &function : plan.functions)
+    PlanWriter(plan, function, source, symbols).run(poison);
+}

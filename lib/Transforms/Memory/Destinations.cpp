@@ -1,0 +1,117 @@
+//===- Destinations.cpp - Gives tensor ops their own destinations ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Memory/Destinations.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "stow/Dialect/Annotations.h"
+#include "stow/Transforms/MemoryPasses.h"
+
+namespace stow {
+#define GEN_PASS_DEF_LOWERELEMENTWISE
+#include "stow/Transforms/MemoryPasses.h.inc"
+} // namespace stow
+
+using namespace mlir;
+using namespace stow;
+
+static void lowerElementwise(Operation *op) {
+  OpBuilder builder(op);
+  Location loc = op->getLoc();
+  Value shaped = *llvm::find_if(op->getOperands(), [](Value operand) {
+    return isa<RankedTensorType>(operand.getType());
+  });
+  int64_t rank = cast<RankedTensorType>(shaped.getType()).getRank();
+
+  SmallVector<Value> destinations;
+  for (Type type : op->getResultTypes()) {
+    SmallVector<Value> extents;
+    for (int64_t dim : llvm::seq(rank))
+      if (cast<ShapedType>(type).isDynamicDim(dim))
+        extents.push_back(
+            builder.createOrFold<tensor::DimOp>(loc, shaped, dim));
+    destinations.push_back(
+        tensor::EmptyOp::create(builder, loc, type, extents));
+  }
+  SmallVector<AffineMap> maps;
+  for (Type type : op->getOperandTypes())
+    maps.push_back(isa<ShapedType>(type)
+                       ? builder.getMultiDimIdentityMap(rank)
+                       : AffineMap::get(rank, 0, op->getContext()));
+  maps.append(destinations.size(), builder.getMultiDimIdentityMap(rank));
+
+  auto generic = linalg::GenericOp::create(
+      builder, loc, op->getResultTypes(), op->getOperands(), destinations, maps,
+      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
+      [&](OpBuilder &body, Location, ValueRange elements) {
+        Operation *scalar = body.clone(*op);
+        scalar->setOperands(elements.take_front(op->getNumOperands()));
+        for (Value result : scalar->getResults())
+          result.setType(getElementTypeOrSelf(result));
+        linalg::YieldOp::create(body, loc, scalar->getResults());
+      });
+  for (StringRef name :
+       {annotation::stream, annotation::keep, annotation::lossy})
+    if (Attribute attr = generic.getBody()->front().removeDiscardableAttr(name))
+      generic->setDiscardableAttr(name, attr);
+  op->replaceAllUsesWith(generic);
+  op->erase();
+}
+
+void stow::lowerElementwiseOps(Operation *root) {
+  root->walk([](Operation *op) {
+    if (OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() > 0 &&
+        llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>) &&
+        llvm::none_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>))
+      lowerElementwise(op);
+  });
+}
+
+/// The use gets a copy of `op`, right before it.
+static void recreateFor(OpOperand &use, Operation *op) {
+  Operation *user = use.getOwner();
+  // The region of a parallel loop's terminator holds nothing but its writes.
+  if (user->getParentOp()->hasTrait<OpTrait::IsTerminator>())
+    user = user->getParentOp();
+  use.set(OpBuilder(user).clone(*op)->getResult(0));
+}
+
+void stow::separateDestinations(Operation *root) {
+  SmallVector<linalg::FillOp> fills;
+  root->walk([&](linalg::FillOp fill) {
+    if (fill->getNumResults() == 1 && !fill->hasOneUse() &&
+        !fill->hasAttr(annotation::keep) &&
+        fill.getDpsInits()[0].getDefiningOp<tensor::EmptyOp>())
+      fills.push_back(fill);
+  });
+  for (linalg::FillOp fill : fills) {
+    for (OpOperand &use : llvm::make_early_inc_range(fill->getUses()))
+      if (auto user = dyn_cast<DestinationStyleOpInterface>(use.getOwner()))
+        if (user.isDpsInit(&use))
+          recreateFor(use, fill);
+    if (fill->use_empty())
+      fill.erase();
+  }
+
+  SmallVector<tensor::EmptyOp> empties;
+  root->walk([&](tensor::EmptyOp empty) { empties.push_back(empty); });
+  for (tensor::EmptyOp empty : empties) {
+    for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
+      if (use.getOwner() != empty->getNextNode() || !empty->hasOneUse())
+        recreateFor(use, empty);
+    if (empty->use_empty())
+      empty.erase();
+  }
+}
+
+namespace {
+struct LowerElementwisePass
+    : stow::impl::LowerElementwiseBase<LowerElementwisePass> {
+  void runOnOperation() override { lowerElementwiseOps(getOperation()); }
+};
+} // namespace

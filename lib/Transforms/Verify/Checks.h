@@ -1,0 +1,39 @@
+//===- Checks.h - The checks of stow-verify-plan ----------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_TRANSFORMS_VERIFY_CHECKS_H
+#define STOW_TRANSFORMS_VERIFY_CHECKS_H
+
+#include "stow/Dialect/MemoryOps.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace stow {
+
+/// The slots that each op may read or write, on any path.
+using SlotsOfOps =
+    llvm::DenseMap<mlir::Operation *, llvm::SmallSetVector<SlotOp, 4>>;
+
+/// For each result of a function, the arguments that it may point into.
+using ReturnedArguments =
+    llvm::SmallVector<llvm::SmallSetVector<unsigned, 2>, 0>;
+
+/// Whether the user lets the two slots share bytes.
+bool mayShareBytes(SlotOp a, SlotOp b);
+
+/// Follows every path through `function`, and reports a use of a buffer whose
+/// bytes another slot has taken. `returned` holds the callees' entries, and the
+/// function's own grows.
+mlir::FailureOr<SlotsOfOps>
+checkOwnership(mlir::Operation *function, mlir::SymbolTableCollection &symbols,
+               llvm::DenseMap<mlir::Operation *, ReturnedArguments> &returned);
+
+/// Reports slots that share bytes, and whose uses may run at the same time.
+mlir::LogicalResult checkOrder(mlir::Operation *function,
+                               const SlotsOfOps &slots);
+
+} // namespace stow
+
+#endif // STOW_TRANSFORMS_VERIFY_CHECKS_H
