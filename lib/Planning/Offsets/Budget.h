@@ -8,6 +8,7 @@
 #define STOW_PLANNING_OFFSETS_BUDGET_H
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -28,21 +29,30 @@ public:
   int64_t left() const { return std::max<int64_t>(limit - used, 0); }
 
   bool isSpent() {
-    if (deadline && used >= nextClockReading) {
-      nextClockReading = used + 100'000;
-      if (std::chrono::steady_clock::now() >= *deadline)
+    if (used >= nextPoll) {
+      nextPoll = used + 100'000;
+      if ((deadline && std::chrono::steady_clock::now() >= *deadline) ||
+          (isCancelled && *isCancelled))
         limit = 0;
     }
     return used >= limit;
   }
 
   /// A budget for a part of the work, whose steps the caller then spends here.
-  Budget part(int64_t steps) const {
-    return Budget(std::min(steps, left()), deadline);
+  Budget part(int64_t steps) const { return separate(std::min(steps, left())); }
+
+  /// A budget that shares only the deadline, and the cancellation.
+  Budget separate(int64_t steps) const {
+    Budget other(steps, deadline);
+    other.isCancelled = isCancelled;
+    return other;
   }
 
+  void cancelOn(const std::atomic<bool> &flag) { isCancelled = &flag; }
+
 private:
-  int64_t limit, used = 0, nextClockReading = 0;
+  int64_t limit, used = 0, nextPoll = 0;
+  const std::atomic<bool> *isCancelled = nullptr;
   Deadline deadline;
 };
 

@@ -80,6 +80,8 @@ Model Model::restrictedTo(ArrayRef<BlockId> kept) const {
     }
     block.endPiece = part.pieces.size();
     part.blocks.push_back(block);
+    if (!doneClocks.empty())
+      llvm::append_range(part.doneClocks, doneClockOf(id));
   }
   for (auto [old, piece] : renumbered)
     for (PieceId rival : rivals.at(old))

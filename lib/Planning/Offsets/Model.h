@@ -51,6 +51,8 @@ struct Block {
   Bytes fixedOffset = -1;
   /// For how long some member is alive, in the problem's own unit of time.
   double duration = 0;
+  /// The latest end of a member's lifetime.
+  Time lastUse = INT64_MIN;
 
   bool isFixed() const { return fixedOffset >= 0; }
   Bytes align(Bytes offset) const {
@@ -76,6 +78,12 @@ struct Model {
   /// For a piece, the pieces of other blocks that a conflict pair keeps away.
   llvm::DenseMap<PieceId, llvm::SmallVector<PieceId, 2>> rivals;
 
+  /// With bins and streams, for each block, the latest `done` of its members.
+  std::vector<uint32_t> doneClocks;
+
+  Clock doneClockOf(BlockId id) const {
+    return Clock(doneClocks).slice(id * numStreams(), numStreams());
+  }
   llvm::ArrayRef<Piece> piecesOf(BlockId id) const {
     return {pieces.data() + blocks[id].firstPiece,
             pieces.data() + blocks[id].endPiece};

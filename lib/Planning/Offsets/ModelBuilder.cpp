@@ -36,6 +36,7 @@ private:
   Error measure(Block &block);
   Error constrainOffset(Block &block);
   void addUses(Block &block);
+  void findLastUse(Block &block);
   void numberSections();
   void simplifyShapes();
   void findRivals();
@@ -234,6 +235,19 @@ void ModelBuilder::addUses(Block &block) {
   block.endPiece = model.pieces.size();
 }
 
+void ModelBuilder::findLastUse(Block &block) {
+  if (problem.bins.empty())
+    return;
+  size_t first = model.doneClocks.size();
+  model.doneClocks.resize(first + model.numStreams());
+  for (BufferId id : members) {
+    block.lastUse = std::max(block.lastUse, footprints.lifetime(id).second);
+    for (auto [latest, done] : llvm::zip_equal(
+             llvm::drop_begin(model.doneClocks, first), footprints.done(id)))
+      latest = std::max(latest, done);
+  }
+}
+
 void ModelBuilder::numberSections() {
   radixSort(edges, [](const auto &edge) { return edge.first; });
   Section section = 0;
@@ -345,6 +359,7 @@ Error ModelBuilder::build() {
     if (Error error = constrainOffset(block))
       return error;
     addUses(block);
+    findLastUse(block);
     if (block.isFixed() || members.size() > 1)
       llvm::append_range(constrained, members);
     model.blocks.push_back(block);

@@ -55,7 +55,7 @@ void Occupancy::collect(PieceTree::NodeId id, const Piece &piece, Bytes above) {
       block(piece, addresses[i]);
 }
 
-llvm::ArrayRef<AddressRange> Occupancy::blockedOffsets(BlockId id, Bytes from) {
+void Occupancy::collectAll(BlockId id, Bytes from) {
   blocked.clear();
   const Block &placing = model.blocks[id];
   for (PieceId index = placing.firstPiece; index < placing.endPiece; ++index) {
@@ -69,6 +69,15 @@ llvm::ArrayRef<AddressRange> Occupancy::blockedOffsets(BlockId id, Bytes from) {
       if (AddressRange taken = addresses[tree.entryOf[rival]]; taken.end)
         block(piece, taken);
   }
+}
+
+size_t Occupancy::countConflicts(BlockId id) {
+  collectAll(id, 0);
+  return blocked.size();
+}
+
+llvm::ArrayRef<AddressRange> Occupancy::blockedOffsets(BlockId id, Bytes from) {
+  collectAll(id, from);
   budget.spend(20 + 3 * blocked.size() * llvm::bit_width(blocked.size()));
   mergeRanges(blocked);
   return blocked;
@@ -87,14 +96,16 @@ Bytes Occupancy::lowestFit(BlockId id, Bytes from) {
   return offset;
 }
 
-Packing offsets::firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
-                          Bytes ceiling, Budget &budget) {
+Packing
+offsets::placeInOrder(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
+                      Bytes ceiling, Budget &budget,
+                      llvm::function_ref<Bytes(Occupancy &, BlockId)> choose) {
   const Model &model = tree.model;
   Occupancy occupancy(tree, budget);
   std::vector<Bytes> offsets(model.blocks.size());
   for (BlockId id : order) {
     const Block &block = model.blocks[id];
-    offsets[id] = block.isFixed() ? block.fixedOffset : occupancy.lowestFit(id);
+    offsets[id] = block.isFixed() ? block.fixedOffset : choose(occupancy, id);
     if (offsets[id] > std::min(ceiling, maxBytes) - block.extent ||
         budget.isSpent())
       return {};
@@ -102,4 +113,11 @@ Packing offsets::firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
   }
   Bytes height = model.heightOf(offsets);
   return {std::move(offsets), height};
+}
+
+Packing offsets::firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
+                          Bytes ceiling, Budget &budget) {
+  return placeInOrder(
+      tree, order, ceiling, budget,
+      [](Occupancy &occupancy, BlockId id) { return occupancy.lowestFit(id); });
 }

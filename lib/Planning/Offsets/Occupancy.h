@@ -27,7 +27,11 @@ public:
   /// The lowest offset from `from` on at which the block fits, or `tooHigh`.
   Bytes lowestFit(BlockId id, Bytes from = 0);
 
+  /// How many placed pieces the pieces of the block conflict with.
+  size_t countConflicts(BlockId id);
+
 private:
+  void collectAll(BlockId id, Bytes from);
   void collect(PieceTree::NodeId id, const Piece &piece, Bytes above);
   void block(const Piece &piece, AddressRange taken) {
     blocked.push_back({taken.begin - piece.end + 1, taken.end - piece.begin});
@@ -43,8 +47,13 @@ private:
   std::vector<AddressRange> blocked;
 };
 
-/// Puts each block, in the given order, at the lowest offset where it fits.
+/// Puts each free block, in the given order, at the offset that `choose` gives.
 /// Gives up when the budget is spent or a block would end above `ceiling`.
+Packing placeInOrder(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
+                     Bytes ceiling, Budget &budget,
+                     llvm::function_ref<Bytes(Occupancy &, BlockId)> choose);
+
+/// Chooses the lowest offset at which a block fits.
 Packing firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
                  Bytes ceiling, Budget &budget);
 

@@ -7,73 +7,76 @@
 #include "stow/Planning/Offsets/Solver.h"
 
 #include "Planning/Offsets/Checker.h"
-#include "Planning/Offsets/Fill.h"
-#include "Planning/Offsets/Occupancy.h"
+#include "Planning/Offsets/Overfull.h"
 #include "Planning/Offsets/Validation.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 
 using namespace stow;
 using namespace stow::offsets;
 
-static Bytes maxLoad(const Model &model) {
-  std::vector<double> changes(model.numSections + 1);
-  Bytes bound = 0;
-  for (auto [id, block] : llvm::enumerate(model.blocks)) {
-    bound = std::max(bound, block.extent);
-    for (const Piece &piece :
-         makeDisjoint(model.piecesOf(id)).value_or(std::vector<Piece>())) {
-      if (model.footprints->hasAllowedOverlap(piece.owner))
-        continue;
-      changes[piece.lower] += piece.size();
-      changes[piece.upper] -= piece.size();
-    }
-  }
-  double load = 0;
-  for (double change : changes)
-    if ((load += change) < 0x1p52)
-      bound = std::max(bound, Bytes(load));
-  return bound;
+static std::vector<BufferId> membersOf(llvm::ArrayRef<BlockId> blocks,
+                                       const Membership &membership) {
+  std::vector<bool> isChosen(membership.blockOf.size());
+  for (BlockId id : blocks)
+    isChosen[id] = true;
+  std::vector<BufferId> buffers;
+  for (auto [id, block] : llvm::enumerate(membership.blockOf))
+    if (isChosen[block])
+      buffers.push_back(id);
+  return buffers;
 }
 
-llvm::Expected<Solution> offsets::solve(const Problem &problem,
-                                        const SolverOptions &options) {
-  if (llvm::Error error = validate(problem))
-    return error;
-  Footprints footprints(problem);
+/// Everything but the final check, so that the model is gone by then.
+static llvm::Expected<Solution> findSolution(const Footprints &footprints,
+                                             const SolverOptions &options,
+                                             Deadline deadline) {
+  const Problem &problem = footprints.problem;
   Model model;
   Membership membership;
   if (llvm::Error error = buildModel(footprints, model, membership))
     return error;
 
-  Solution solution;
-  solution.lowerBound = problem.bins.empty() ? maxLoad(model) : 0;
-  PieceTree tree(model);
-  Budget budget(500'000'000);
-  Packing best;
-  auto order = llvm::to_vector(llvm::seq<BlockId>(model.blocks.size()));
-  for (unsigned attempt = 0; attempt < 6 && best.height > solution.lowerBound;
-       ++attempt) {
-    auto key = [&](BlockId id) {
-      double size = model.blocks[id].extent, time = model.blocks[id].duration;
-      return std::tuple(std::array{time, time * size, size}[attempt % 3], size,
-                        ~id);
-    };
-    llvm::sort(order, [&](BlockId a, BlockId b) { return key(a) > key(b); });
-    Packing next =
-        (attempt < 3 ? fill : firstFit)(tree, order, best.height - 1, budget);
-    if (next.height < best.height)
-      best = std::move(next);
-  }
+  Budget budget(searchSteps(model, options.effort), deadline);
+  auto [best, bound] = runPortfolio(model, options, budget);
+  if (bound.height == tooHigh)
+    return blame(problem, membersOf(bound.witnesses, membership),
+                 "would overflow the limit of 2^62 bytes");
   if (best.height == tooHigh)
-    return problemError("the plan overflows the limit of 2^62 bytes");
+    return problemError("every plan found overflows the limit of 2^62 bytes");
 
-  for (auto [block, delta] : llvm::zip(membership.blockOf, membership.delta))
+  Solution solution;
+  solution.lowerBound = bound.height;
+  solution.offsets.reserve(problem.buffers.size());
+  for (auto [block, delta] : llvm::zip(membership.blockOf, membership.delta)) {
     solution.offsets.push_back(best.offsets[block] + delta);
-  if (!problem.bins.empty())
-    solution.bins.assign(problem.buffers.size(), mainArena);
-  if (llvm::Error error =
-          checkPlan(footprints, solution).moveInto(solution.height))
+    if (!problem.bins.empty())
+      solution.bins.push_back(best.bins.empty() ? mainArena : best.bins[block]);
+  }
+  if (options.capacity && bound.height > *options.capacity) {
+    Budget extra = budget.separate(searchSteps(model, Effort::Default) / 2);
+    solution.cannotFit = membersOf(
+        findOverfullBlocks(model, bound, *options.capacity, extra), membership);
+  }
+  return solution;
+}
+
+llvm::Expected<Solution> offsets::solve(const Problem &problem,
+                                        const SolverOptions &options) {
+  Deadline deadline;
+  if (options.timeLimit)
+    deadline = std::chrono::steady_clock::now() +
+               std::min<std::chrono::milliseconds>(*options.timeLimit,
+                                                   std::chrono::hours(100'000));
+  if (llvm::Error error = validate(problem))
     return error;
+  Footprints footprints(problem);
+  llvm::Expected<Solution> solution =
+      findSolution(footprints, options, deadline);
+  if (!solution)
+    return solution;
+  if (llvm::Error error =
+          checkPlan(footprints, *solution).moveInto(solution->height))
+    return problemError("internal error, the solver's plan is wrong: " +
+                        toString(std::move(error)));
   return solution;
 }

@@ -146,9 +146,13 @@ static Error validateMemory(const Problem &problem) {
 }
 
 Error offsets::validate(const Problem &problem) {
-  if (problem.buffers.size() > maxBuffers)
-    return problemError("there are more than " + Twine(maxBuffers) +
-                        " buffers");
+  for (auto [count, limit, things] :
+       {std::tuple(problem.buffers.size(), maxBuffers, "buffers"),
+        {problem.order.numStreams, maxStreams, "streams"},
+        {problem.bins.size(), maxBins, "bins"}})
+    if (count > limit)
+      return problemError("the problem exceeds the limit of " + Twine(limit) +
+                          " " + things);
   size_t entries = problem.buffers.size() * problem.order.numStreams;
   if (problem.order.ready.size() != entries ||
       problem.order.done.size() != entries)

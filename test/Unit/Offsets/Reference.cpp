@@ -13,6 +13,11 @@
 using namespace stow::offsets;
 using namespace stow::offsets::test;
 
+unsigned test::numSeeds(unsigned usual) {
+  const char *scale = std::getenv("STOW_TEST_SCALE");
+  return scale ? usual * std::atoi(scale) : usual;
+}
+
 Buffer test::buffer(std::string name, Time lower, Time upper, Bytes size,
                     Bytes alignment) {
   return {std::move(name), lower, upper, size, alignment};

@@ -25,6 +25,9 @@ struct Dice {
   std::mt19937_64 engine;
 };
 
+/// `usual`, times the environment's STOW_TEST_SCALE for a longer run.
+unsigned numSeeds(unsigned usual);
+
 Buffer buffer(std::string name, Time lower, Time upper, Bytes size,
               Bytes alignment = 1);
 

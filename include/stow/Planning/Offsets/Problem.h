@@ -27,6 +27,8 @@ constexpr BinId mainArena = -1;
 constexpr Bytes maxBytes = Bytes(1) << 62;
 constexpr Bytes maxAlignment = Bytes(1) << 32;
 constexpr size_t maxBuffers = 10'000'000;
+constexpr size_t maxStreams = 65'536;
+constexpr size_t maxBins = 65'536;
 
 /// Over [lower, upper) a buffer uses only its bytes [windowBegin, windowEnd).
 struct Gap {

@@ -10,6 +10,9 @@
 #include "stow/Planning/Offsets/Problem.h"
 #include "llvm/Support/Error.h"
 
+#include <chrono>
+#include <functional>
+
 namespace stow::offsets {
 
 /// A malformed problem, constraints that contradict each other, or a plan that
@@ -33,12 +36,34 @@ public:
   std::vector<BufferId> buffers;
 };
 
+/// How many steps the solver may take. Steps are the same on every machine.
 enum class Effort : uint8_t { Low, Default, High };
+
+enum class Strategy : uint8_t {
+  /// Greedy solvers, then exact search.
+  Auto,
+  /// The greedy portfolio of MindSpore's SOMAS, as a baseline. Uses no bins.
+  Somas,
+};
+
+struct Progress {
+  Bytes height = 0, lowerBound = 0;
+  /// From 0 to 1.
+  double effortSpent = 0;
+};
 
 struct SolverOptions {
   Effort effort = Effort::Default;
   /// With a capacity, the search stops at the first plan that fits.
   std::optional<Bytes> capacity;
+  Strategy strategy = Strategy::Auto;
+  /// Ends the search early, though never before the first plan. The result then
+  /// depends on the machine.
+  std::optional<std::chrono::milliseconds> timeLimit;
+  /// At most this many; 0 sets no limit. The result does not depend on it.
+  unsigned threads = 0;
+  /// Called now and then, on the calling thread.
+  std::function<void(Progress)> onProgress;
 };
 
 /// The lowest plan found, also when it exceeds the capacity.
@@ -47,6 +72,11 @@ struct Solution : Plan {
   Bytes height = 0;
   /// No plan is lower. The plan is proved optimal when this equals `height`.
   Bytes lowerBound = 0;
+  /// When `lowerBound` exceeds the capacity: a small set of buffers that do not
+  /// fit even without the others. It holds whole unions and lists.
+  std::vector<BufferId> cannotFit;
+
+  bool isOptimal() const { return height == lowerBound; }
 };
 
 /// Returns a checked plan, or a `ProblemError` that names the buffers whose

@@ -1,0 +1,25 @@
+//===- PairSearch.h - Exact search under every constraint -------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_PLANNING_OFFSETS_PAIRSEARCH_H
+#define STOW_PLANNING_OFFSETS_PAIRSEARCH_H
+
+#include "Planning/Offsets/Bins.h"
+#include "Planning/Offsets/Budget.h"
+
+namespace stow::offsets {
+
+/// Beyond this many pieces the search gets nowhere.
+constexpr size_t maxPiecesForPairSearch = 64;
+
+/// Lowers `best` until it is at most `goal`, or the budget is spent. Returns
+/// true if it proved that `best` is optimal.
+bool searchPairs(const Model &model, const Lending &lending, Bytes goal,
+                 Placement &best, Budget &budget);
+
+} // namespace stow::offsets
+
+#endif // STOW_PLANNING_OFFSETS_PAIRSEARCH_H

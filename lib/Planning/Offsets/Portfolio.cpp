@@ -1,0 +1,331 @@
+//===- Portfolio.cpp - Decides which solver runs when ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Planning/Offsets/Portfolio.h"
+
+#include "Planning/Offsets/Fill.h"
+#include "Planning/Offsets/Occupancy.h"
+#include "Planning/Offsets/PairSearch.h"
+#include "Planning/Offsets/Race.h"
+#include "Planning/Offsets/Reordering.h"
+#include "Planning/Offsets/Repair.h"
+#include "Planning/Offsets/Somas.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/Support/Threading.h"
+
+using namespace stow;
+using namespace stow::offsets;
+
+static constexpr int64_t million = 1'000'000;
+
+int64_t offsets::searchSteps(const Model &model, Effort effort) {
+  int64_t count = model.pieces.size();
+  switch (effort) {
+  case Effort::Low:
+    return 0;
+  case Effort::Default:
+    return std::min((10 + count) * million, 300 * million);
+  case Effort::High:
+    return std::min((10 + count) * 50 * million, 9'000 * million);
+  }
+  llvm_unreachable("unknown effort");
+}
+
+namespace {
+/// Packs a model into one arena.
+class Portfolio {
+public:
+  /// Stops at `enough`, if that is above the bound.
+  Portfolio(const Model &model, const SolverOptions &options, LowerBound bound,
+            Bytes enough, Budget &budget)
+      : model(model), options(options), tree(model), budget(budget),
+        enough(enough), granule(model.granule()), best(outcome.best) {
+    outcome.bound = std::move(bound);
+  }
+
+  Outcome run();
+
+private:
+  using Greedy = std::function<Packing(Bytes ceiling, Budget &)>;
+
+  Bytes goal() const { return std::max(outcome.bound.height, enough); }
+  bool isDone() const { return best.height <= goal(); }
+  bool isWorthSearching();
+  bool mayUseThreads(int64_t steps) const;
+  void keep(Packing packing);
+  void report() const;
+
+  void runGreedy(llvm::ArrayRef<Greedy> solvers, int64_t steps, Budget &budget);
+  void packGreedily();
+  void packLikeSomas();
+  void search();
+  bool repair(Bytes target, int64_t steps);
+  void reorder(int64_t steps);
+
+  const Model &model;
+  const SolverOptions &options;
+  PieceTree tree;
+  std::optional<Repairer> repairer;
+  Budget &budget;
+  Bytes enough, granule;
+  Outcome outcome;
+  Placement &best;
+  uint64_t nextSeed = 0;
+};
+} // namespace
+
+bool Portfolio::mayUseThreads(int64_t steps) const {
+  return steps >= 4 * million && options.threads != 1 &&
+         llvm::hardware_concurrency(options.threads).compute_thread_count() > 1;
+}
+
+void Portfolio::keep(Packing packing) {
+  if (packing.height <= best.height)
+    static_cast<Packing &>(best) = std::move(packing);
+}
+
+void Portfolio::report() const {
+  if (options.onProgress && best.height != tooHigh)
+    options.onProgress(
+        {best.height, outcome.bound.height,
+         double(budget.spent()) /
+             std::max<int64_t>(budget.spent() + budget.left(), 1)});
+}
+
+/// The default effort spends its whole budget only on a gap that matters, and
+/// stops once a search has ruled out the capacity.
+bool Portfolio::isWorthSearching() {
+  if (isDone() || budget.isSpent())
+    return false;
+  if (options.effort == Effort::High || enough >= outcome.bound.height)
+    return true;
+  if (enough >= 0 && outcome.bound.witnesses.empty())
+    return false;
+  Bytes gap = best.height - roundUp(goal(), granule);
+  int64_t worth = gap <= goal() / 2000  ? 2 * million
+                  : gap <= goal() / 200 ? 30 * million
+                                        : INT64_MAX;
+  return budget.spent() < worth;
+}
+
+/// Runs the solvers two at a time, each with at most `steps`.
+void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers, int64_t steps,
+                          Budget &budget) {
+  for (size_t i = 0; i + 1 < solvers.size() && !isDone() && !budget.isSpent();
+       i += 2) {
+    Packing packings[2];
+    unsigned count = race(
+        [&](unsigned lane, Budget &share) {
+          packings[lane] = solvers[i + lane](best.height - 1, share);
+          return packings[lane].height <= goal();
+        },
+        steps, budget, mayUseThreads(1000 * model.pieces.size()));
+    for (unsigned lane = 0; lane < count; ++lane)
+      keep(std::move(packings[lane]));
+    report();
+  }
+}
+
+void Portfolio::packGreedily() {
+  BlockSorter sorter(model);
+  auto by = [&](auto place, Order order) -> Greedy {
+    return [&, place, order](Bytes ceiling, Budget &share) {
+      return place(tree, sorter.sorted(order), ceiling, share);
+    };
+  };
+  // Fills take near-linear time, so they need no limit.
+  Budget unlimited = budget.separate(INT64_MAX);
+  keep(by(fill, Order::LoadThenDuration)(maxBytes, unlimited));
+  runGreedy({by(fill, Order::Duration), by(fill, Order::LoadThenArea),
+             by(fill, Order::Area), by(fill, Order::Size)},
+            INT64_MAX, unlimited);
+  if (options.effort == Effort::Default && best.height != tooHigh &&
+      enough < outcome.bound.height && best.height - goal() <= goal() / 2000)
+    return;
+
+  // First fit looks at every conflict, and there can be too many.
+  int64_t steps = std::array{10, 150, 1000}[unsigned(options.effort)] * million;
+  Budget limited = budget.separate(2 * steps);
+  runGreedy({by(firstFit, Order::PeakFirst), by(firstFit, Order::Size),
+             by(firstFit, Order::LoadThenArea), by(firstFit, Order::Area)},
+            steps, limited);
+  if (options.effort == Effort::Default && !isDone())
+    budget.spend(limited.spent() / 2);
+}
+
+void Portfolio::packLikeSomas() {
+  BlockSorter sorter(model);
+  std::vector<Greedy> solvers;
+  for (SomasRun run : somasPortfolio(options.effort == Effort::High))
+    solvers.emplace_back([&, run](Bytes ceiling, Budget &share) {
+      return runSomas(tree, sorter, run, ceiling, share);
+    });
+  Budget unlimited = budget.separate(INT64_MAX);
+  runGreedy(solvers, INT64_MAX, unlimited);
+  // The time limit must not leave the caller without a plan.
+  if (best.height == tooHigh)
+    keep(fill(tree, sorter.sorted(Order::Size), maxBytes, unlimited));
+}
+
+/// Returns whether the target is settled, one way or the other.
+bool Portfolio::repair(Bytes target, int64_t steps) {
+  Packing packings[2] = {best, best};
+  Verdict verdicts[2];
+  uint64_t seed = std::exchange(nextSeed, nextSeed + 2);
+  unsigned count = race(
+      [&](unsigned lane, Budget &share) {
+        verdicts[lane] =
+            repairer->lowerTo(target, packings[lane], seed + lane, share);
+        share.spend(10 * model.blocks.size() + 1000);
+        return verdicts[lane] != Verdict::Unknown;
+      },
+      std::min(steps, budget.left() / 2), budget, mayUseThreads(steps));
+  for (unsigned lane = 0; lane < count; ++lane)
+    keep(std::move(packings[lane]));
+  if (verdicts[count - 1] == Verdict::CannotFit)
+    outcome.bound = {repairer->nextHeightAbove(target), {}};
+  report();
+  return verdicts[count - 1] != Verdict::Unknown;
+}
+
+void Portfolio::reorder(int64_t steps) {
+  Packing packings[2] = {best, best};
+  uint64_t seed = std::exchange(nextSeed, nextSeed + 2);
+  unsigned count = race(
+      [&](unsigned lane, Budget &share) {
+        Bytes target = goal() + lane * (best.height - goal()) / 2;
+        lowerByReordering(tree, target, packings[lane], seed + lane, share);
+        return packings[lane].height <= goal();
+      },
+      std::min(steps, budget.left() / 2 + 1), budget, mayUseThreads(steps));
+  for (unsigned lane = 0; lane < count; ++lane)
+    keep(std::move(packings[lane]));
+  report();
+}
+
+/// Gives each search a turn, with twice the steps in each round.
+void Portfolio::search() {
+  if (!model.numStreams())
+    repairer.emplace(model);
+  bool isExact = repairer && repairer->isExact;
+  Lending noBins(model, {});
+  for (int64_t steps = 100'000 + 1000 * model.pieces.size(); isWorthSearching();
+       steps *= 2) {
+    if (repairer) {
+      // With no slack the pruning is strongest, so the goal comes first.
+      Bytes missed = goal();
+      if (Bytes rounded = roundUp(missed, repairer->unit);
+          rounded < best.height && enough < missed)
+        missed = rounded;
+      repair(missed, 4 * steps);
+      for (int misses = 0; misses < 2 && isWorthSearching();) {
+        missed = std::max(missed, goal() - 1);
+        Bytes target = missed + (best.height - missed) * 2 / 3;
+        target -= target % repairer->unit;
+        if (target <= missed || target >= best.height)
+          break;
+        if (!repair(target, steps)) {
+          missed = target;
+          ++misses;
+        }
+      }
+    }
+    if (!isExact && isWorthSearching())
+      reorder(4 * steps);
+    if (!isExact && model.pieces.size() <= maxPiecesForPairSearch &&
+        isWorthSearching()) {
+      Budget share = budget.part(4 * steps);
+      if (searchPairs(model, noBins, goal(), best, share))
+        outcome.bound = {best.height, {}};
+      budget.spend(share.spent());
+    }
+    steps = std::min(steps, budget.left());
+  }
+}
+
+Outcome Portfolio::run() {
+  if (options.strategy == Strategy::Somas) {
+    packLikeSomas();
+  } else {
+    packGreedily();
+    if (best.height != tooHigh && isWorthSearching())
+      search();
+  }
+  return std::move(outcome);
+}
+
+/// Lends the bins, and packs the blocks that stay.
+static Placement packWithBins(const Lending &lending,
+                              const SolverOptions &options, Bytes bound,
+                              uint64_t seed, Budget &budget) {
+  Bytes goal = std::max(bound, options.capacity.value_or(-1));
+  Budget forLending = budget.separate(
+      std::array{10, 100, 500}[unsigned(options.effort)] * million +
+      2000 * lending.borrowers.size());
+  Placement placement = lending.lend(bound, seed, forLending);
+  budget.spend(seed ? forLending.spent() + million : 0);
+
+  std::vector<BlockId> staying;
+  for (auto [id, bin] : llvm::enumerate(placement.bins))
+    if (bin == mainArena)
+      staying.push_back(id);
+  Model arena = lending.model.restrictedTo(staying);
+  SolverOptions forArena = options;
+  if (options.onProgress)
+    forArena.onProgress = [&](Progress progress) {
+      progress.lowerBound = bound;
+      options.onProgress(progress);
+    };
+  Budget share = budget.part(budget.left() / 2);
+  Placement packed = Portfolio(arena, forArena, findLowerBound(arena),
+                               options.capacity ? goal : -1, share)
+                         .run()
+                         .best;
+  budget.spend(share.spent());
+  for (auto [id, offset] : llvm::zip(staying, packed.offsets))
+    placement.offsets[id] = offset;
+  placement.height = packed.height;
+  return placement;
+}
+
+Outcome offsets::runPortfolio(const Model &model, const SolverOptions &options,
+                              Budget &budget) {
+  LowerBound bound = findLowerBound(model);
+  if (bound.height == tooHigh)
+    return {{}, std::move(bound)};
+  Bytes enough = std::min(options.capacity.value_or(-1), maxBytes);
+  Lending lending(model, model.footprints->problem.bins);
+  if (lending.borrowers.empty() && lending.isComplete)
+    return Portfolio(model, options, std::move(bound), enough, budget).run();
+
+  Outcome outcome = {{}, lending.findLowerBound()};
+  if (options.strategy == Strategy::Somas) {
+    outcome.best =
+        Portfolio(model, options, std::move(bound), enough, budget).run().best;
+    return outcome;
+  }
+  Bytes goal = std::max(outcome.bound.height, enough);
+  outcome.best =
+      packWithBins(lending, options, outcome.bound.height, 0, budget);
+  if (outcome.best.height == tooHigh || outcome.best.height <= goal)
+    return outcome;
+  if (model.pieces.size() <= maxPiecesForPairSearch) {
+    Budget share = budget.part(budget.left() / 2);
+    if (searchPairs(model, lending, goal, outcome.best, share))
+      outcome.bound = {goal = outcome.best.height, {}};
+    budget.spend(share.spent());
+  }
+  for (uint64_t seed = 1; options.effort == Effort::High && seed < 16 &&
+                          outcome.best.height > goal && !budget.isSpent();
+       ++seed) {
+    Placement next =
+        packWithBins(lending, options, outcome.bound.height, seed, budget);
+    if (next.height < outcome.best.height)
+      outcome.best = std::move(next);
+  }
+  return outcome;
+}
