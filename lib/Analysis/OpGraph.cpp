@@ -1,0 +1,246 @@
+//===- OpGraph.cpp - A block as a partitioning problem --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/OpGraph.h"
+
+#include "Analysis/PartitionRoles.h"
+#include "Dialect/Chain.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Transforms/RegionUtils.h"
+#include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/ByteSize.h"
+#include "stow/Dialect/MemoryOps.h"
+
+using namespace mlir;
+using namespace stow;
+using partition::none;
+using partition::OpId;
+
+/// Stands for each dynamic extent when merges are priced.
+constexpr int64_t nominalExtent = 64;
+/// Keeps sums of sizes from overflowing.
+constexpr int64_t maxBufferBytes = int64_t(1) << 40;
+
+bool stow::isRemadeInPartitions(Operation *op) {
+  if (!op || op->getNumResults() != 1)
+    return false;
+  if (op->hasTrait<OpTrait::ConstantLike>())
+    return !isa<TensorType>(op->getResult(0).getType()) && !isPinned(op);
+  if (!isa<tensor::EmptyOp>(op) || isPinned(op))
+    return false;
+  // With dynamic sizes it must follow them, so it moves with its one user.
+  return op->getNumOperands() == 0 ||
+         (op->hasOneUse() && op->user_begin()->getBlock() == op->getBlock());
+}
+
+void stow::forEachRead(Operation *op, function_ref<void(OpOperand &)> visit) {
+  for (OpOperand &operand : op->getOpOperands())
+    visit(operand);
+  if (!op->hasTrait<OpTrait::IsIsolatedFromAbove>())
+    visitUsedValuesDefinedAbove(op->getRegions(),
+                                [&](OpOperand *use) { visit(*use); });
+}
+
+Boundary stow::getBoundary(ArrayRef<Operation *> ops) {
+  Boundary boundary;
+  llvm::SmallDenseMap<Value, unsigned, 16> readsInside;
+  for (Operation *op : ops) {
+    forEachRead(op, [&](OpOperand &use) {
+      auto [reads, isNew] = readsInside.try_emplace(use.get());
+      ++reads->second;
+      if (isNew)
+        boundary.inputs.push_back(use.get());
+    });
+    for (Value result : op->getResults())
+      readsInside.try_emplace(result);
+  }
+  for (Operation *op : ops)
+    for (Value result : op->getResults())
+      if (result.use_empty() || !result.hasNUses(readsInside[result]))
+        boundary.outputs.push_back(result);
+  return boundary;
+}
+
+/// Whether running `op` can change what another op reads or does.
+static bool mayWrite(Operation *op) {
+  auto effects = getEffectsRecursively(op);
+  return !effects || llvm::any_of(*effects, [](const auto &effect) {
+    return !isa<MemoryEffects::Read>(effect.getEffect());
+  });
+}
+
+DenseSet<Operation *> stow::findFences(Operation *function) {
+  DenseSet<Operation *> fences;
+  auto addFence = [&](Operation *op) {
+    while (op != function && fences.insert(op).second)
+      op = op->getParentOp();
+  };
+
+  bool tensorsShareMemory = false;
+  function->walk([&](Operation *op) {
+    auto touches = [&](auto isKind) {
+      return llvm::any_of(op->getOperandTypes(), isKind) ||
+             llvm::any_of(op->getResultTypes(), isKind);
+    };
+    tensorsShareMemory |= touches(llvm::IsaPred<BaseMemRefType>) &&
+                          touches(llvm::IsaPred<TensorType>);
+    if (touches(llvm::IsaPred<TokenType>) || op->hasAttr(annotation::stream))
+      addFence(op);
+  });
+  if (tensorsShareMemory)
+    function->walk([&](Operation *op) {
+      if (!fences.contains(op) && mayWrite(op))
+        addFence(op);
+    });
+  return fences;
+}
+
+OpGraph::OpGraph(Block &block, const DenseSet<Operation *> &fences,
+                 const DenseSet<OpOperand *> &fusingUses) {
+  for (Operation &op : block) {
+    if (op.hasTrait<OpTrait::ConstantLike>() || isRemadeInPartitions(&op))
+      continue;
+    OpId id = ops.size();
+    ops.push_back(&op);
+    forEachRead(&op, [&](OpOperand &use) {
+      addRead(use.get(), {id, fusingUses.contains(&use)});
+    });
+    for (Value result : op.getResults()) {
+      unsigned index = getIndex(result);
+      problem.values[index].producer = id;
+    }
+  }
+  problem.ops.resize(ops.size());
+  if (!block.getParent()->hasOneBlock())
+    addEscapes(block);
+  addOrderings(fences);
+}
+
+unsigned OpGraph::getIndex(Value value) {
+  auto [entry, isNew] = indices.try_emplace(value, values.size());
+  if (isNew) {
+    values.push_back(value);
+    problem.values.emplace_back();
+  }
+  return entry->second;
+}
+
+void OpGraph::addRead(Value value, partition::Read read) {
+  if (isRemadeInPartitions(value.getDefiningOp())) {
+    for (Value size : value.getDefiningOp()->getOperands())
+      addRead(size, {read.op});
+    return;
+  }
+  unsigned index = getIndex(value);
+  problem.values[index].reads.push_back(read);
+}
+
+/// The terminator stands in for the readers in other blocks.
+void OpGraph::addEscapes(Block &block) {
+  for (auto [value, node] : llvm::zip_equal(values, problem.values))
+    if (node.producer != none &&
+        llvm::any_of(value.getUsers(), [&](Operation *user) {
+          return !block.findAncestorOpInBlock(*user);
+        }))
+      node.reads.push_back({static_cast<OpId>(ops.size() - 1)});
+}
+
+namespace {
+/// Orders exclusive accesses with all others, in a linear number of edges.
+class AccessChain {
+public:
+  explicit AccessChain(partition::Problem &problem) : problem(problem) {}
+
+  void add(OpId op, bool isExclusive) {
+    if (lastExclusive != none)
+      problem.orderings.emplace_back(lastExclusive, op);
+    if (!isExclusive) {
+      shared.push_back(op);
+      return;
+    }
+    for (OpId earlier : shared)
+      problem.orderings.emplace_back(earlier, op);
+    shared.clear();
+    lastExclusive = op;
+  }
+
+private:
+  partition::Problem &problem;
+  OpId lastExclusive = none;
+  std::vector<OpId> shared;
+};
+} // namespace
+
+void OpGraph::addOrderings(const DenseSet<Operation *> &fences) {
+  AccessChain everything(problem), memory(problem);
+  for (auto [id, op] : llvm::enumerate(ops)) {
+    everything.add(id, fences.contains(op));
+    // An op that may trap stays behind the check that guards it.
+    if (!isPure(op))
+      memory.add(id, mayWrite(op));
+  }
+}
+
+static int64_t getNominalBytes(Type type, const DataLayout &layout) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return 0;
+  if (!tensor.hasStaticShape()) {
+    SmallVector<int64_t> shape(tensor.getShape());
+    llvm::replace(shape, ShapedType::kDynamic, nominalExtent);
+    tensor = RankedTensorType::get(shape, tensor.getElementType());
+  }
+  return std::min(getByteSize(tensor, layout).value_or(0), maxBufferBytes);
+}
+
+Value stow::getViewedTensor(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || op->getNumOperands() == 0 || op->getNumResults() != 1 ||
+      op->getNumRegions() != 0 || !isa<TensorType>(value.getType()) ||
+      !isa<TensorType>(op->getOperand(0).getType()) || !isMemoryEffectFree(op))
+    return {};
+  static const bufferization::BufferizationOptions options;
+  bool isView = getFusionRole(op) == FusionRole::Reshape ||
+                bufferization::AnalysisState(options).bufferizesToAliasOnly(
+                    op->getOpOperand(0));
+  return isView ? op->getOperand(0) : Value();
+}
+
+void OpGraph::addBuffers(const DataLayout &layout) {
+  std::vector<unsigned> bufferOf(values.size(), none);
+  auto findBuffer = [&](Value value) {
+    auto index = indices.find(value);
+    return index == indices.end() ? none : bufferOf[index->second];
+  };
+
+  for (auto [value, node, buffer] :
+       llvm::zip_equal(values, problem.values, bufferOf)) {
+    if (node.producer == none || !isa<TensorType>(value.getType()))
+      continue;
+    auto result = cast<OpResult>(value);
+    if (Value viewed = getViewedTensor(result)) {
+      buffer = findBuffer(viewed);
+    } else {
+      // An op writes over a destination that nothing else needs.
+      if (auto op = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
+        if (Value init = op.getTiedOpOperand(result)->get(); init.hasOneUse())
+          buffer = findBuffer(init);
+      if (buffer == none) {
+        buffer = problem.buffers.size();
+        problem.buffers.push_back(
+            {getNominalBytes(value.getType(), layout), {node.producer}});
+      }
+    }
+    if (buffer != none)
+      for (partition::Read read : node.reads)
+        problem.buffers[buffer].ops.push_back(read.op);
+  }
+  for (partition::Buffer &buffer : problem.buffers) {
+    llvm::sort(buffer.ops);
+    buffer.ops.erase(llvm::unique(buffer.ops), buffer.ops.end());
+  }
+}
