@@ -5,5 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Pipelines/Stages.h"
+#include "stow/Transforms/PartitionPasses.h"
 
-void stow::addPartitionStages(mlir::OpPassManager &pm, StageFilter runs) {}
+void stow::addPartitionStages(mlir::OpPassManager &pm, StageFilter runs) {
+  if (runs("partition"))
+    pm.addPass(createPartitionPass());
+  if (runs("fuse"))
+    pm.addPass(createFusePass());
+}

@@ -1,0 +1,132 @@
+"""How partitioning and fusion scale, and what they do to each model's peak.
+
+usage: partitions.py [SHARED]
+
+Run it from the repository root. SHARED holds models/ and tools/measure; without
+it only the scaling is measured.
+"""
+
+import csv
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+STOW_OPT = "build/bin/stow-opt"
+SIZES = (10_000, 100_000)
+REPEATS = 5
+
+# An op's name and the numbers of its operands. Value 0 is the argument.
+Op = tuple[str, Sequence[int]]
+# No partition takes this op, so paths through it can close cycles.
+OPAQUE = "math.absf"
+
+
+def chain(size: int) -> Iterator[Op]:
+    for last in range(size):
+        yield "math.sin", [last]
+
+
+def fan(size: int) -> Iterator[Op]:
+    """One value with half of the ops as its readers, which a tree then sums."""
+    yield "math.sin", [0]
+    for _ in range(size // 2):
+        yield "math.cos", [1]
+    for left in range(2, size, 2):
+        yield "arith.addf", [left, left + 1]
+
+
+def ladder(size: int) -> Iterator[Op]:
+    """Two rails with a rung at each step. One rail has an opaque op in eight."""
+    yield "math.sin", [0]
+    for step, last in enumerate(range(1, size, 2)):
+        yield OPAQUE if step % 8 == 0 else "math.sin", [last - 1]
+        yield "arith.addf", [last, last + 1]
+
+
+def long_skips(size: int) -> Iterator[Op]:
+    """A chain whose second half also reads the first, as training steps do."""
+    for last in range(0, size, 2):
+        yield OPAQUE, [last]
+        yield "arith.addf", [last + 1, min(last, size - last)]
+
+
+def write_program(path: Path, ops: Iterator[Op]) -> None:
+    lines = ["!t = tensor<64xf32>", "func.func @f(%v0: !t) -> !t {"]
+    number = 0
+    for number, (name, operands) in enumerate(ops, 1):
+        listed = ", ".join(f"%v{operand}" for operand in operands)
+        keep = " {stow.keep}" if name == OPAQUE else ""
+        lines.append(f"%v{number} = {name} {listed}{keep} : !t")
+    path.write_text("\n".join([*lines, f"return %v{number} : !t", "}"]))
+
+
+def pass_seconds(program: Path) -> tuple[float, float]:
+    """The CPU time that each of the two passes adds to a run, at best."""
+
+    def run(*passes: str) -> float:
+        command = [STOW_OPT, str(program), "--mlir-disable-threading", *passes]
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        subprocess.run([*command, "--emit-bytecode", "-o", "/dev/null"], check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    passes = ("--stow-partition", "--stow-fuse")
+    rounds = [[run(*passes[:count]) for count in range(3)] for _ in range(REPEATS)]
+    none, first, both = map(min, zip(*rounds, strict=True))
+    return first - none, both - first
+
+
+def print_scaling() -> None:
+    print("| Graph | Pass | 10,000 ops (s) | 100,000 ops (s) | Ratio |")
+    print("|---|---|--:|--:|--:|")
+    shapes: list[Callable[[int], Iterator[Op]]] = [chain, fan, ladder, long_skips]
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, "program.mlir")
+        for shape in shapes:
+            seconds = []
+            for size in SIZES:
+                write_program(program, shape(size))
+                seconds.append(pass_seconds(program))
+            graph = shape.__name__.replace("_", " ")
+            for name, small, large in zip(("partition", "fuse"), *seconds, strict=True):
+                cells = f"{small:.3f} | {large:.3f} | {large / small:.1f}"
+                print(f"| {graph} | {name} | {cells} |", flush=True)
+
+
+def measure(shared: Path, model: str, skip: str) -> tuple[int, int]:
+    """The peak and the work of a model."""
+    via = f"{STOW_OPT} --stow-pipeline=skip={skip}"
+    command = [f"{shared}/tools/measure", "--via", via, f"{shared}/models/{model}.mlir"]
+    row = json.loads(subprocess.run(command, check=False, capture_output=True).stdout)
+    if row["faults"]:
+        sys.exit(f"{model} with skip={skip}: {row['faults']}")
+    return row["peak"], row["work"]
+
+
+def print_models(shared: Path) -> None:
+    print("| Model | Peak without | Peak with | Ratio | Work / unfused work |")
+    print("|---|--:|--:|--:|--:|")
+    ratios = []
+    with (shared / "models/baselines.csv").open(encoding="utf-8") as baselines:
+        for row in csv.DictReader(baselines):
+            without, _ = measure(shared, row["model"], "tile,schedule,partition,fuse")
+            peak, work = measure(shared, row["model"], "tile,schedule")
+            ratios.append(peak / without)
+            print(
+                f"| {row['model']} | {without:,} | {peak:,} | {ratios[-1]:.2f} "
+                f"| {work / int(row['plain_work']):.2f} |",
+                flush=True,
+            )
+    print(f"| Geometric mean | | | {statistics.geometric_mean(ratios):.2f} | |")
+
+
+if __name__ == "__main__":
+    print_scaling()
+    if len(sys.argv) > 1:
+        print()
+        print_models(Path(sys.argv[1]))
