@@ -1,0 +1,476 @@
+//===- Embeddings.cpp - Finds the copies that producers can save ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/BufferSharing.h"
+#include "Analysis/StridedUses.h"
+#include "Planning/LoadProfile.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/SubsetOpInterface.h"
+#include "stow/Dialect/Annotations.h"
+
+using namespace mlir;
+using namespace stow;
+using Owner = TensorGraph::Owner;
+using Span = BufferSharing::Span;
+
+static constexpr unsigned none = TensorGraph::none;
+
+/// How many ops are followed back from a copy, or moved above an entry.
+static constexpr unsigned maxPathLength = 32;
+
+namespace {
+/// An embedding that is legal as far as the embedded tensor goes.
+struct Candidate {
+  Embedding embedding;
+  /// The nodes from the use back to the entry.
+  SmallVector<unsigned, 4> path;
+  /// The buffer type of each value that would lie in the place.
+  DenseMap<Value, MemRefType> types;
+  unsigned step = 0;
+};
+
+/// Visits the copies of a block from last to first, so that a place is settled
+/// before anything is embedded in it.
+class EmbeddingFinder {
+public:
+  EmbeddingFinder(BufferSharing &sharing, const TensorGraph &graph,
+                  ArrayRef<int64_t> scratch)
+      : sharing(sharing), graph(graph), profile(sumLoads(sharing, scratch)) {}
+
+  void run();
+
+private:
+  SmallVector<Candidate, 2> findCandidates(OpOperand &use, MemRefType place,
+                                           bool mayEnterAtAssembly);
+  bool followUses(Candidate &candidate, MemRefType type, unsigned deadline);
+  Value getSuccessor(OpOperand &use) const;
+  bool isOnlyRead(Value value) const;
+  bool isFreeFrom(Candidate &candidate, Value tensor,
+                  function_ref<bool(Value)> isPlace) const;
+  bool hoist(Value value, Candidate &candidate) const;
+
+  void embedInCarried(OpOperand &yielded, BlockArgument carried);
+  void embedInSlice(SubsetInsertionOpInterface insert);
+  void embedInAssembly(const Assembly &assembly);
+
+  void setSpan(unsigned node, Span span);
+  void moveBytes(const Candidate &candidate, unsigned host);
+  void undoMoves(size_t numKept);
+  void commit(const Candidate &candidate, unsigned host);
+
+  BufferSharing &sharing;
+  const TensorGraph &graph;
+  LoadProfile profile;
+  std::vector<std::pair<unsigned, Span>> undoLog;
+  DenseMap<Value, MemRefType> types;
+  /// For an embedded node, the node whose span stands for the whole buffer.
+  DenseMap<unsigned, unsigned> hosts;
+};
+} // namespace
+
+static bool hasEmptyDestination(OpResult result) {
+  OpOperand *destination = getDestination(result);
+  return destination && destination->get().getDefiningOp<tensor::EmptyOp>() &&
+         !result.getOwner()->hasAttr(annotation::keep);
+}
+
+/// The result that is written over `use`, or null.
+Value EmbeddingFinder::getSuccessor(OpOperand &use) const {
+  if (OpResult tied = getResultFor(use))
+    return tied;
+  for (Value result : use.getOwner()->getResults())
+    if (unsigned node = graph.find(result); node != none)
+      if (OpOperand *overwritten = sharing.tensors[node].overwritten)
+        if (overwritten->get() == use.get())
+          return result;
+  return {};
+}
+
+bool EmbeddingFinder::isOnlyRead(Value value) const {
+  SmallVector<Value> worklist = {value};
+  while (!worklist.empty())
+    for (OpOperand &use : worklist.pop_back_val().getUses()) {
+      if (isTensorView(use.getOwner()))
+        worklist.push_back(use.getOwner()->getResult(0));
+      else if (!acceptsStrides(use) || getSuccessor(use))
+        return false;
+    }
+  return true;
+}
+
+/// Checks every use of everything that would lie in the place. After
+/// `deadline`, only the copied value itself may be used, and only read.
+bool EmbeddingFinder::followUses(Candidate &candidate, MemRefType type,
+                                 unsigned deadline) {
+  Embedding &embedding = candidate.embedding;
+  SmallVector<std::pair<Value, bool>> worklist;
+  SmallVector<OpOperand *> mustBeYielded;
+  auto reach = [&](Value value, MemRefType type, bool isLate) {
+    if (candidate.types.try_emplace(value, type).second)
+      worklist.emplace_back(value, isLate);
+  };
+  auto reachResult = [&](OpResult result, MemRefType type) {
+    reach(result, type, /*isLate=*/false);
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(result.getOwner())) {
+      BlockArgument carried =
+          loop.getTiedLoopRegionIterArg(getDestination(result));
+      reach(carried, type, /*isLate=*/false);
+      if (OpOperand *yielded = loop.getTiedLoopYieldedValue(carried))
+        mustBeYielded.push_back(yielded);
+    }
+  };
+
+  if (OpOperand *destination = getDestination(embedding.entry))
+    if (!acceptsStrides(*destination))
+      return false;
+  reachResult(embedding.entry, type);
+  while (!worklist.empty()) {
+    auto [value, isLateValue] = worklist.pop_back_val();
+    MemRefType type = candidate.types.lookup(value);
+    for (OpOperand &use : value.getUses()) {
+      if (&use == embedding.use || llvm::is_contained(mustBeYielded, &use))
+        continue;
+      Operation *user = use.getOwner();
+      bool isLate = graph.getStep(user) > deadline;
+      if (isLate && !isLateValue) {
+        if (value != embedding.use->get())
+          return false;
+        embedding.laterUses.push_back(&use);
+      }
+      if (MemRefType view = getViewType(user, type)) {
+        reach(user->getResult(0), view, isLate);
+        continue;
+      }
+      if (!acceptsStrides(use))
+        return false;
+      if (Value next = getSuccessor(use)) {
+        auto result = cast<OpResult>(next);
+        OpOperand *destination = getDestination(result);
+        if (isLate || (destination != &use &&
+                       compareStepping(use, *destination) != Stepping::Same))
+          return false;
+        reachResult(result, type);
+      }
+    }
+  }
+  return llvm::all_of(mustBeYielded, [&](OpOperand *yielded) {
+    return candidate.types.contains(yielded->get());
+  });
+}
+
+/// The ways to compute the value of `use` in a buffer of type `place`, earliest
+/// entry first.
+SmallVector<Candidate, 2>
+EmbeddingFinder::findCandidates(OpOperand &use, MemRefType place,
+                                bool mayEnterAtAssembly) {
+  SmallVector<Candidate, 2> candidates;
+  Candidate way;
+  way.embedding.use = &use;
+  Value value = use.get();
+  while (place && graph.isWhole(value) && way.path.size() < maxPathLength) {
+    unsigned index = graph.find(value);
+    const TensorGraph::Node &node = graph.nodes[index];
+    const BufferSharing::Tensor &tensor = sharing.tensors[index];
+    if (node.owner != Owner::Block || node.escapes || tensor.isEmbedded)
+      break;
+    Operation *op = value.getDefiningOp();
+    if (value != node.value) {
+      place = getTypeBeforeReshape(op, place);
+      way.embedding.reshapes.push_back(op);
+      value = op->getOperand(0);
+      continue;
+    }
+
+    auto result = cast<OpResult>(value);
+    way.path.push_back(index);
+    bool isAssembly = !isa<tensor::InsertSliceOp>(op) && matchAssembly(op);
+    if (isAssembly ? mayEnterAtAssembly : hasEmptyDestination(result)) {
+      Candidate &candidate = candidates.emplace_back(way);
+      candidate.embedding.entry = result;
+      candidate.step = node.producer;
+      if (!followUses(candidate, place, graph.getStep(use.getOwner())))
+        candidates.pop_back();
+    }
+    if (!tensor.overwritten)
+      break;
+    value = tensor.overwritten->get();
+  }
+  std::reverse(candidates.begin(), candidates.end());
+  return candidates;
+}
+
+void EmbeddingFinder::setSpan(unsigned node, Span span) {
+  Span &current = sharing.tensors[node].span;
+  profile.add(current.begin, current.end, -current.bytes);
+  profile.add(span.begin, span.end, span.bytes);
+  undoLog.emplace_back(node, std::exchange(current, span));
+}
+
+/// Takes the candidate's bytes off the profile, and lets `host` live as long.
+void EmbeddingFinder::moveBytes(const Candidate &candidate, unsigned host) {
+  if (host != none) {
+    Span span = sharing.tensors[host].span;
+    span.begin = std::min(span.begin, candidate.step);
+    if (!candidate.embedding.laterUses.empty())
+      span.end =
+          std::max(span.end, sharing.tensors[candidate.path[0]].span.end);
+    setSpan(host, span);
+  }
+  for (unsigned node : candidate.path)
+    setSpan(node, {});
+}
+
+void EmbeddingFinder::undoMoves(size_t numKept) {
+  while (undoLog.size() > numKept) {
+    auto [node, span] = undoLog.back();
+    setSpan(node, span);
+    undoLog.resize(undoLog.size() - 2);
+  }
+}
+
+void EmbeddingFinder::commit(const Candidate &candidate, unsigned host) {
+  sharing.tensors[candidate.path.back()].overwritten = nullptr;
+  for (unsigned node : candidate.path)
+    hosts[node] = host;
+  for (auto [value, type] : candidate.types) {
+    types[value] = type;
+    if (unsigned node = graph.find(value); node != none) {
+      sharing.tensors[node].isEmbedded = true;
+      sharing.tensors[node].isDense = false;
+    }
+  }
+}
+
+/// Whether the entry may write to `tensor`: nothing reads it from there up to
+/// the copy, except the entry itself, in step, through a value that `isPlace`.
+bool EmbeddingFinder::isFreeFrom(Candidate &candidate, Value tensor,
+                                 function_ref<bool(Value)> isPlace) const {
+  Embedding &embedding = candidate.embedding;
+  Operation *entry = embedding.entry.getOwner();
+  SmallVector<Value> worklist = {graph.nodes[graph.find(tensor)].value};
+  while (!worklist.empty())
+    for (OpOperand &use : worklist.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      if (isTensorView(user)) {
+        worklist.push_back(user->getResult(0));
+      } else if (graph.getStep(user) < candidate.step) {
+        if (Value next = getSuccessor(use); next && !graph.isWhole(next))
+          return false;
+      } else if (user == entry && embedding.reshapes.empty() &&
+                 isPlace(use.get()) && !getResultFor(use) &&
+                 compareStepping(use, *getDestination(embedding.entry)) ==
+                     Stepping::Same) {
+        embedding.destination = use.get();
+      } else if (user != embedding.use->getOwner() ||
+                 !isa<SubsetInsertionOpInterface>(user)) {
+        return false;
+      }
+    }
+  return true;
+}
+
+/// Whether `value` exists before the entry, or can be moved there for free.
+bool EmbeddingFinder::hoist(Value value, Candidate &candidate) const {
+  Operation *op = value.getDefiningOp();
+  auto &hoisted = candidate.embedding.hoisted;
+  if (!op || op->getBlock() != &graph.block ||
+      graph.getStep(op) < candidate.step || llvm::is_contained(hoisted, op))
+    return true;
+  bool isFree = isa<TensorType>(value.getType())
+                    ? isa<tensor::EmptyOp, linalg::FillOp>(op)
+                    : op->getNumRegions() == 0;
+  if (!isFree || !isPure(op) || op->hasAttr(annotation::keep) ||
+      types.contains(value) || op == candidate.embedding.entry.getOwner() ||
+      hoisted.size() == maxPathLength)
+    return false;
+  hoisted.push_back(op);
+  return llvm::all_of(op->getOperands(),
+                      [&](Value operand) { return hoist(operand, candidate); });
+}
+
+void EmbeddingFinder::embedInCarried(OpOperand &yielded,
+                                     BlockArgument carried) {
+  // A dynamic size may change from one iteration to the next.
+  auto type = dyn_cast<RankedTensorType>(carried.getType());
+  if (!type || !type.hasStaticShape() || type.getEncoding() ||
+      !BaseMemRefType::isValidElementType(type.getElementType()) ||
+      yielded.get().getType() != type ||
+      graph.nodes[graph.find(carried)].escapes ||
+      llvm::any_of(carried.getUses(), getResultFor))
+    return;
+  for (Candidate &candidate :
+       findCandidates(yielded, predictBufferType(carried, types),
+                      /*mayEnterAtAssembly=*/false)) {
+    if (!isFreeFrom(candidate, carried,
+                    [&](Value value) { return value == carried; }))
+      continue;
+    candidate.embedding.destination = carried;
+    moveBytes(candidate, none);
+    commit(candidate, none);
+    sharing.embeddings.push_back(candidate.embedding);
+    return;
+  }
+}
+
+void EmbeddingFinder::embedInSlice(SubsetInsertionOpInterface insert) {
+  auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(*insert);
+  OpOperand &source = insert.getSourceOperand();
+  Value whole = insert.getDestinationOperand().get();
+  auto type = cast<RankedTensorType>(whole.getType());
+  if (!slice || insert->hasAttr(annotation::keep) || type.getEncoding() ||
+      !BaseMemRefType::isValidElementType(type.getElementType()))
+    return;
+
+  unsigned host = graph.find(whole);
+  bool isEmpty = whole.getDefiningOp<tensor::EmptyOp>();
+  if (isEmpty && insert->getNumResults() == 1)
+    host = graph.find(insert->getResult(0));
+  else if (!graph.isWhole(whole) || graph.nodes[host].escapes ||
+           graph.nodes[host].owner == Owner::ReadOnly)
+    return;
+  if (isEmpty && sharing.tensors[host].isEmbedded)
+    return;
+  host = hosts.lookup_or(host, host);
+
+  MemRefType place = memref::SubViewOp::inferRankReducedResultType(
+      cast<ShapedType>(source.get().getType()).getShape(),
+      predictBufferType(whole, types), slice.getStaticOffsets(),
+      slice.getStaticSizes(), slice.getStaticStrides());
+  auto isPlace = [&](Value value) {
+    return insert.isEquivalentSubset(value, std::equal_to<Value>());
+  };
+  unsigned end = graph.getStep(insert) + 1;
+  for (Candidate &candidate :
+       findCandidates(source, place, /*mayEnterAtAssembly=*/false)) {
+    if (!candidate.embedding.laterUses.empty() ||
+        (!isEmpty && !isFreeFrom(candidate, whole, isPlace)) ||
+        !llvm::all_of(insert.getValuesNeededToBuildSubsetExtraction(),
+                      [&](Value value) { return hoist(value, candidate); }))
+      continue;
+    int64_t peak = profile.peak(candidate.step, end);
+    undoLog.clear();
+    moveBytes(candidate, candidate.embedding.hoisted.empty() ||
+                                 (host != none &&
+                                  graph.nodes[host].producer < candidate.step)
+                             ? none
+                             : host);
+    if (profile.peak(candidate.step, end) > peak) {
+      undoMoves(0);
+      continue;
+    }
+    commit(candidate, host);
+    llvm::sort(candidate.embedding.hoisted, [&](Operation *a, Operation *b) {
+      return graph.getStep(a) < graph.getStep(b);
+    });
+    sharing.embeddings.push_back(candidate.embedding);
+    return;
+  }
+}
+
+void EmbeddingFinder::embedInAssembly(const Assembly &assembly) {
+  Value result = assembly.getResult();
+  unsigned own = graph.find(assembly.ops.front()->getResult(0));
+  bool isEmbedded = sharing.tensors[own].isEmbedded;
+  unsigned host = hosts.lookup_or(own, own);
+  MemRefType type = predictBufferType(result, types);
+  bool mayShare = !isEmbedded && assembly.ops.size() == 1 && isOnlyRead(result);
+
+  std::vector<SmallVector<Candidate, 2>> parts;
+  DenseSet<unsigned> claimed;
+  unsigned first = graph.getStep(assembly.ops.front());
+  unsigned end = graph.getStep(assembly.ops.back()) + 1;
+  for (const Assembly::Part &part : assembly.parts) {
+    Value value = part.use->get();
+    if (!graph.isWhole(value) || !claimed.insert(graph.find(value)).second)
+      continue;
+    SmallVector<Candidate, 2> candidates =
+        findCandidates(*part.use,
+                       memref::SubViewOp::inferRankReducedResultType(
+                           cast<ShapedType>(value.getType()).getShape(), type,
+                           part.offsets, part.sizes, part.strides),
+                       /*mayEnterAtAssembly=*/true);
+    llvm::erase_if(candidates, [&](const Candidate &candidate) {
+      return !mayShare && !candidate.embedding.laterUses.empty();
+    });
+    if (candidates.empty())
+      continue;
+    first = std::min(first, candidates.front().step);
+    end = std::max(end, sharing.tensors[graph.find(value)].span.end);
+    parts.push_back(std::move(candidates));
+  }
+
+  // One part may pay only together with another, so each set of the parts that
+  // begin last is tried, with all entries late and then with all early.
+  SmallVector<const Candidate *> best;
+  int64_t lowest = profile.peak(first, end);
+  undoLog.clear();
+  for (bool entersEarly : {false, true}) {
+    auto chosen = llvm::map_to_vector(parts, [&](const auto &candidates) {
+      return entersEarly ? &candidates.front() : &candidates.back();
+    });
+    llvm::stable_sort(chosen, [](const Candidate *a, const Candidate *b) {
+      return a->step > b->step;
+    });
+    size_t numBest = 0;
+    for (auto [index, candidate] : llvm::enumerate(chosen)) {
+      moveBytes(*candidate, host);
+      if (int64_t peak = profile.peak(first, end); peak <= lowest) {
+        lowest = peak;
+        numBest = index + 1;
+      }
+    }
+    if (numBest > 0)
+      best.assign(chosen.begin(), chosen.begin() + numBest);
+    undoMoves(0);
+  }
+  if (best.empty() && !isEmbedded)
+    return;
+
+  auto &done = sharing.assemblies.emplace_back();
+  done.assembly = assembly;
+  done.host = host;
+  for (const Candidate *candidate : best) {
+    moveBytes(*candidate, host);
+    commit(*candidate, host);
+    done.embeddings.push_back(candidate->embedding);
+  }
+}
+
+void EmbeddingFinder::run() {
+  Operation *last = graph.ops.back();
+  unsigned numArguments = graph.block.getNumArguments();
+  if (isa<LoopLikeOpInterface>(graph.block.getParentOp()) &&
+      last->hasTrait<OpTrait::ReturnLike>() &&
+      last->getNumOperands() <= numArguments)
+    for (auto [yielded, carried] : llvm::zip_equal(
+             last->getOpOperands(),
+             graph.block.getArguments().take_back(last->getNumOperands())))
+      embedInCarried(yielded, carried);
+  for (Region &region : last->getRegions())
+    for (auto insert : region.getOps<SubsetInsertionOpInterface>())
+      embedInSlice(insert);
+
+  for (unsigned step = graph.ops.size(); step-- > 0;) {
+    Operation *op = graph.ops[step];
+    auto insert = dyn_cast<SubsetInsertionOpInterface>(op);
+    std::optional<Assembly> assembly = matchAssembly(op);
+    // Embedded insertions no longer start from an empty tensor.
+    if (assembly && !(insert && types.contains(op->getResult(0)))) {
+      embedInAssembly(*assembly);
+      step = graph.getStep(assembly->ops.front());
+    } else if (insert) {
+      embedInSlice(insert);
+    }
+  }
+}
+
+void stow::addEmbeddings(BufferSharing &sharing, const TensorGraph &graph,
+                         ArrayRef<int64_t> scratch) {
+  if (!graph.ops.empty())
+    EmbeddingFinder(sharing, graph, scratch).run();
+}
