@@ -17,8 +17,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 STOW_OPT = "build/bin/stow-opt"
-SIZES = (10_000, 100_000)
-REPEATS = 5
+SIZES = (0, 10_000, 100_000)
+ROUNDS = 3
 
 # An op's name and the numbers of its operands. Value 0 is the argument.
 Op = tuple[str, Sequence[int]]
@@ -65,37 +65,41 @@ def write_program(path: Path, ops: Iterator[Op]) -> None:
     path.write_text("\n".join([*lines, f"return %v{number} : !t", "}"]))
 
 
-def pass_seconds(program: Path) -> tuple[float, float]:
-    """The CPU time that each of the two passes adds to a run, at best."""
+def cpu_seconds(program: Path, passes: Sequence[str]) -> float:
+    """The CPU time that stow-opt takes to read, transform and write a program."""
+    command = [STOW_OPT, str(program), "--mlir-disable-threading"]
+    command += [f"--stow-{name}" for name in passes]
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run([*command, "--emit-bytecode", "-o", "/dev/null"], check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    def run(*passes: str) -> float:
-        command = [STOW_OPT, str(program), "--mlir-disable-threading", *passes]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([*command, "--emit-bytecode", "-o", "/dev/null"], check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    passes = ("--stow-partition", "--stow-fuse")
-    rounds = [[run(*passes[:count]) for count in range(3)] for _ in range(REPEATS)]
-    none, first, both = map(min, zip(*rounds, strict=True))
-    return first - none, both - first
+def time_sizes(programs: Sequence[Path], passes: Sequence[str]) -> tuple[float, float]:
+    """Mean times less start-up. The sizes take turns, to meet the same noise."""
+    times: list[list[float]] = [[], [], []]
+    for index in [*[0, 1] * 3, 2] * ROUNDS:
+        times[index].append(cpu_seconds(programs[index], passes))
+    startup, small, large = map(statistics.mean, times)
+    return small - startup, large - startup
 
 
 def print_scaling() -> None:
-    print("| Graph | Pass | 10,000 ops (s) | 100,000 ops (s) | Ratio |")
+    print("| Graph | Passes | 10,000 ops (s) | 100,000 ops (s) | Ratio |")
     print("|---|---|--:|--:|--:|")
     shapes: list[Callable[[int], Iterator[Op]]] = [chain, fan, ladder, long_skips]
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "program.mlir")
+        programs = [Path(folder, f"{size}.mlir") for size in SIZES]
         for shape in shapes:
-            seconds = []
-            for size in SIZES:
+            for program, size in zip(programs, SIZES, strict=True):
                 write_program(program, shape(size))
-                seconds.append(pass_seconds(program))
-            graph = shape.__name__.replace("_", " ")
-            for name, small, large in zip(("partition", "fuse"), *seconds, strict=True):
-                cells = f"{small:.3f} | {large:.3f} | {large / small:.1f}"
-                print(f"| {graph} | {name} | {cells} |", flush=True)
+            for passes in (["partition"], ["partition", "fuse"]):
+                small, large = time_sizes(programs, passes)
+                print(
+                    f"| {shape.__name__.replace('_', ' ')} | {', '.join(passes)} "
+                    f"| {small:.2f} | {large:.2f} | {large / small:.1f} |",
+                    flush=True,
+                )
 
 
 def measure(shared: Path, model: str, skip: str) -> tuple[int, int]:

@@ -193,14 +193,18 @@ Operation *NestFuser::bypassCopy(OpOperand &unaligned, LinalgOp copy) {
 
 /// Whether anything but `reader` reads a result of `op`, or a reshape of one.
 static bool hasOtherReaders(Operation *op, Operation *reader) {
-  SmallVector<Operation *> pending = {op};
+  // Depth first, so that a wide fan of reshapes ends the search at once.
+  SmallVector<Operation::user_range> pending = {op->getUsers()};
   while (!pending.empty()) {
-    for (Operation *user : pending.pop_back_val()->getUsers()) {
-      if (getFusionRole(user) == FusionRole::Reshape)
-        pending.push_back(user);
-      else if (user != reader)
-        return true;
-    }
+    Operation::user_range users = pending.pop_back_val();
+    if (users.empty())
+      continue;
+    Operation *user = *users.begin();
+    pending.emplace_back(std::next(users.begin()), users.end());
+    if (getFusionRole(user) == FusionRole::Reshape)
+      pending.push_back(user->getUsers());
+    else if (user != reader)
+      return true;
   }
   return false;
 }
