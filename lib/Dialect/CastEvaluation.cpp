@@ -95,32 +95,33 @@ static std::optional<APInt> roundToInteger(APFloat value, NumberType result,
     return overflow == Overflow::Poison ? std::nullopt
                                         : std::optional(APInt(width, 0));
 
-  // APFloat saturates, and a value beyond 2^191 is a multiple of 2^64.
-  llvm::APSInt rounded(ilogb(value) < 62 ? 64 : 192, /*isUnsigned=*/false);
+  // APFloat saturates, so a value that is to wrap needs room for all its bits.
+  // Beyond 2^191 it is a multiple of 2^64.
+  bool wraps = overflow == Overflow::Standard;
+  unsigned room = ilogb(value) < 62 ? 64 : 192;
+  llvm::APSInt rounded(wraps ? room : width, !wraps && result.isUnsigned);
   bool isExact = false;
-  bool isHuge = value.convertToInteger(rounded, getMode(rounding), &isExact) ==
-                APFloat::opInvalidOp;
-  if (overflow == Overflow::Standard)
-    return isHuge ? APInt(width, 0) : rounded.trunc(width);
-
-  auto [least, greatest] = result.getRange();
-  APInt wide = rounded.sext(192);
-  APInt clamped = llvm::APIntOps::smax(
-      llvm::APIntOps::smin(wide, greatest.sext(192)), least.sext(192));
-  if (overflow == Overflow::Poison && clamped != wide)
+  bool fits = value.convertToInteger(rounded, getMode(rounding), &isExact) !=
+              APFloat::opInvalidOp;
+  if (wraps)
+    return fits ? rounded.trunc(width) : APInt(width, 0);
+  if (!fits && overflow == Overflow::Poison)
     return std::nullopt;
-  return clamped.trunc(width);
+  return rounded;
 }
 
 std::optional<APInt> Cast::evaluate(const APInt &bits) const {
-  auto fitsDouble = [](NumberType number) {
-    number = number.getExpressed();
-    return number.getWidth() <= (number.isInteger() ? 53 : 64);
+  // A double is much faster than a quad, which lives on the heap.
+  auto isNarrow = [](NumberType number) {
+    return number.getExpressed().getWidth() <= 64;
   };
-  const llvm::fltSemantics &wide =
-      fitsDouble(source) && (result.isInteger() || fitsDouble(result))
-          ? APFloat::IEEEdouble()
-          : APFloat::IEEEquad();
+  bool fitsDouble = source.isInteger()
+                        ? (source.isUnsigned ? bits.getActiveBits()
+                                             : bits.getSignificantBits()) <= 53
+                        : isNarrow(source);
+  const llvm::fltSemantics &wide = fitsDouble && isNarrow(result)
+                                       ? APFloat::IEEEdouble()
+                                       : APFloat::IEEEquad();
   APFloat value = decode(source, bits, wide);
   if (result.isInteger())
     return roundToInteger(value, result, rounding, overflow);
@@ -134,5 +135,12 @@ std::optional<APInt> Cast::evaluate(const APInt &bits) const {
   value = value / getScale(type) + getOffset(type);
   if (value.isNaN())
     return cast<IntegerAttr>(getZeroPoint(type)).getValue();
-  return roundToInteger(value, result, rounding, Overflow::Saturate);
+  int64_t stored =
+      roundToInteger(value, {IntegerType::get(type.getContext(), 64)}, rounding,
+                     Overflow::Saturate)
+          ->getSExtValue();
+  return APInt(
+      result.getWidth(),
+      std::clamp(stored, type.getStorageTypeMin(), type.getStorageTypeMax()),
+      type.isSigned());
 }

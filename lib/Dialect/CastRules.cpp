@@ -88,13 +88,15 @@ bool NumberType::holds(NumberType other) const {
                : other.isUnsigned && getWidth() > other.getWidth();
 
   const llvm::fltSemantics &wide = getSemantics(*this);
-  APFloat largest = toQuad(APFloat::getLargest(wide));
+  auto getLargest = [](const llvm::fltSemantics &semantics) {
+    return toQuad(APFloat::getLargest(semantics));
+  };
   if (other.isInteger()) {
     auto [least, greatest] = other.getRange();
     APFloat magnitude(APFloat::IEEEquad());
     magnitude.convertFromAPInt(other.isUnsigned ? greatest : -least,
                                /*IsSigned=*/true, APFloat::rmNearestTiesToEven);
-    return APFloat::semanticsHasZero(wide) && magnitude <= largest &&
+    return APFloat::semanticsHasZero(wide) && magnitude <= getLargest(wide) &&
            greatest.getActiveBits() <= APFloat::semanticsPrecision(wide);
   }
 
@@ -104,11 +106,16 @@ bool NumberType::holds(NumberType other) const {
         APFloat::semanticsHasZero, APFloat::semanticsHasSignedRepr})
     if (has(narrow) && !has(wide))
       return false;
-  return APFloat::semanticsPrecision(narrow) <=
-             APFloat::semanticsPrecision(wide) &&
-         toQuad(APFloat::getLargest(narrow)) <= largest &&
-         toQuad(APFloat::getSmallest(narrow)) >=
-             toQuad(APFloat::getSmallest(wide));
+  int extraDigits = static_cast<int>(APFloat::semanticsPrecision(wide)) -
+                    static_cast<int>(APFloat::semanticsPrecision(narrow));
+  int extraRange = APFloat::semanticsMaxExponent(wide) -
+                   APFloat::semanticsMaxExponent(narrow);
+  // Some formats spend the top of their last binade on NaN.
+  return extraDigits >= 0 &&
+         APFloat::semanticsMinExponent(wide) - extraDigits <=
+             APFloat::semanticsMinExponent(narrow) &&
+         (extraRange > 0 ||
+          (extraRange == 0 && getLargest(narrow) <= getLargest(wide)));
 }
 
 bool Cast::isExact() const {

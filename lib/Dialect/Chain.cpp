@@ -30,7 +30,10 @@ bool stow::isPinned(Operation *op) {
 }
 
 double stow::estimateBytes(ArrayRef<int64_t> shape, Type element) {
-  double bytes = getElementStride(element, DataLayout()).value_or(1);
+  // Building a data layout is slow, and the common types do not need one.
+  double bytes = element.isIntOrFloat()
+                     ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
+                     : getElementStride(element, DataLayout()).value_or(1);
   for (int64_t size : shape)
     bytes *= ShapedType::isStatic(size) ? size : guessedExtent;
   return bytes;
@@ -246,16 +249,21 @@ void Chain::sinkShuffles() {
 
 /// Moves a shuffle up past casts, to the place where the chain costs least.
 void Chain::hoistShuffle(size_t index) {
-  if (index == 0 || !steps[index - 1].conversion || steps[index].map.isView())
+  if (index == 0 || steps[index].map.isView())
     return;
-  Chain trial = *this;
-  double best = getCost();
-  for (; index > 0 && trial.swapWithNext(index - 1); --index) {
-    if (double cost = trial.getCost(); cost < best) {
-      best = cost;
-      steps = trial.steps;
+  double leastCost = getCost();
+  size_t best = index;
+  TypedAttr padValue = steps[index].map.padValue;
+  for (; index > 0 && swapWithNext(index - 1); --index) {
+    if (double cost = getCost(); cost < leastCost) {
+      leastCost = cost;
+      best = index - 1;
+      padValue = steps[best].map.padValue;
     }
   }
+  std::rotate(steps.begin() + index, steps.begin() + index + 1,
+              steps.begin() + best + 1);
+  steps[best].map.padValue = padValue;
 }
 
 void Chain::simplify() {
@@ -286,8 +294,7 @@ Value Chain::build(OpBuilder &builder, Location loc) const {
   return value;
 }
 
-/// A marked shuffle is a boundary, like any other marked op but a cast.
-static bool isLink(Operation *op) {
+bool stow::isChainLink(Operation *op) {
   return isShuffleOrCast(op) && !isPinned(op) &&
          !(isa<ShuffleOp>(op) && isMarkedLossy(op));
 }
@@ -300,7 +307,7 @@ static bool isLossyBoundary(Operation *op) {
 static bool feedsOnlyLinks(Operation *op) {
   unsigned seen = 0;
   for (Operation *user : op->getUsers()) {
-    if (!isLink(user) || user->getBlock() != op->getBlock())
+    if (!isChainLink(user) || user->getBlock() != op->getBlock())
       return false;
     if (++seen == maxReaders)
       break;
@@ -310,7 +317,7 @@ static bool feedsOnlyLinks(Operation *op) {
 
 LogicalResult stow::simplifyChain(RewriterBase &rewriter, Operation *last,
                                   bool lossy) {
-  if (!isLink(last) || last->use_empty())
+  if (!isChainLink(last) || last->use_empty())
     return failure();
 
   // The last `dying` ops have no other reader, and go with the chain.
@@ -318,7 +325,7 @@ LogicalResult stow::simplifyChain(RewriterBase &rewriter, Operation *last,
   size_t dying = 1;
   while (ops.size() < maxChainLength) {
     Operation *previous = ops.back()->getOperand(0).getDefiningOp();
-    if (!isLink(previous))
+    if (!isChainLink(previous))
       break;
     dying += dying == ops.size() && previous->hasOneUse() &&
              previous->getBlock() == last->getBlock();

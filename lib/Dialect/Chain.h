@@ -20,6 +20,10 @@ inline bool isShuffleOrCast(mlir::Operation *op) {
 /// mark that allows lossy folding does not count: rewrites carry it over.
 bool isPinned(mlir::Operation *op);
 
+/// Whether `op` is a shuffle or cast that may be merged with its neighbours. A
+/// shuffle marked lossy is a boundary, like any other marked op but a cast.
+bool isChainLink(mlir::Operation *op);
+
 /// The size of a tensor, to weigh one rewrite against another. Every dynamic
 /// extent is given the same guess.
 double estimateBytes(llvm::ArrayRef<int64_t> shape, mlir::Type element);

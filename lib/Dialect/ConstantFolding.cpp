@@ -50,7 +50,7 @@ static Attribute makeConstant(Attribute original, RankedTensorType type,
             bytes, alignof(std::max_align_t)));
   }
   if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes));
+    return DenseElementsAttr::get(type, SmallVector<bool>(bytes.begin(), bytes.end()));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 

@@ -5,5 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Pipelines/Stages.h"
+#include "stow/Transforms/ShufflePasses.h"
 
-void stow::addShuffleStages(mlir::OpPassManager &pm, StageFilter runs) {}
+void stow::addShuffleStages(mlir::OpPassManager &pm, StageFilter runs) {
+  if (runs("raise"))
+    pm.addPass(createRaiseShuffles());
+  if (runs("canonicalize"))
+    pm.addPass(createCanonicalizeShuffles());
+}
