@@ -37,6 +37,8 @@ static BufferizableOpInterface getBufferizable(Operation *op) {
 }
 
 bool stow::isTensorView(Operation *op) {
+  if (isTensorReshape(op))
+    return true;
   return op->getNumResults() == 1 && op->getNumRegions() == 0 &&
          op->getNumOperands() > 0 &&
          isa<TensorType>(op->getResult(0).getType()) &&

@@ -5,5 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Pipelines/Stages.h"
+#include "stow/Transforms/OrderPasses.h"
 
-void stow::addOrderStages(mlir::OpPassManager &pm, StageFilter runs) {}
+void stow::addOrderStages(mlir::OpPassManager &pm, StageFilter runs) {
+  if (runs("schedule"))
+    pm.addPass(createSchedule());
+}
