@@ -22,9 +22,10 @@ class Records {
 public:
   explicit Records(StringRef text) : rest(text) {
     StringRef first = text.ltrim().take_until(endsLine);
-    for (char other : {';', '\t'})
-      if (first.count(other) > first.count(separator))
-        separator = other;
+    if (first.count(';') > first.count(','))
+      separator = ';';
+    else if (!first.contains(',') && first.contains('\t'))
+      separator = '\t';
   }
 
   /// Leaves `fields` empty at the end of the text.

@@ -28,6 +28,7 @@ public:
 
   const Footprints &footprints;
   std::vector<Piece> pieces, heaviest;
+  double heaviestWeight = 0;
 
 private:
   void count(size_t stream, int sign);
@@ -36,7 +37,6 @@ private:
   std::vector<uint32_t> cut;
   /// For each piece, on how many streams it is not ready, or done, at the cut.
   std::vector<int32_t> notReady, notDone;
-  double heaviestWeight = 0;
 };
 } // namespace
 
@@ -119,12 +119,27 @@ offsets::findHeavyAntichain(const Model &model,
       pieces[entry->second] = piece;
   }
 
-  size_t count = pieces.size();
-  size_t numStarts = std::min<size_t>(
-      {count, 16, 1'000'000 / (count * footprints.numStreams() + 1)});
-  CutSearch search(footprints, std::move(pieces));
+  // A cut stays near its time, unless streams drift far apart. So climb within
+  // stretches of time first, short and long, and then go on among all pieces.
+  radixSort(pieces, [](const Piece &piece) { return piece.lower; });
+  CutSearch search(footprints, pieces);
   search.climbFrom(aliveAtPeak);
-  for (size_t start = 0; start < numStarts; ++start)
-    search.climbFrom(search.pieces[(2 * start + 1) * count / (2 * numStarts)]);
+  size_t count = pieces.size();
+  for (size_t length = count, work = 0; length >= 32 && work < 16'000'000;
+       length /= 4, work += 2 * count * footprints.numStreams()) {
+    std::vector<Piece> heaviest;
+    double heaviestWeight = 0;
+    for (size_t first = 0; first + length <= count; first += length / 2) {
+      CutSearch local(footprints, llvm::ArrayRef(pieces).slice(first, length));
+      local.climbFrom(pieces[first + length / 2]);
+      if (local.heaviestWeight > heaviestWeight) {
+        heaviestWeight = local.heaviestWeight;
+        heaviest = std::move(local.heaviest);
+      }
+    }
+    search.climbFrom(heaviest);
+  }
+  for (size_t start = 0; count < 128 && start < count; ++start)
+    search.climbFrom(pieces[start]);
   return search.heaviest;
 }

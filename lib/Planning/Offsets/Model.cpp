@@ -6,6 +6,7 @@
 
 #include "Planning/Offsets/Model.h"
 
+#include "Planning/Offsets/RadixSort.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <numeric>
@@ -92,8 +93,10 @@ Model Model::restrictedTo(ArrayRef<BlockId> kept) const {
 }
 
 void offsets::mergeRanges(std::vector<AddressRange> &ranges) {
-  std::sort(ranges.begin(), ranges.end(),
-            [](AddressRange a, AddressRange b) { return a.begin < b.begin; });
+  if (ranges.size() > 128)
+    radixSort(ranges, [](AddressRange range) { return range.begin; });
+  else
+    llvm::sort(ranges, [](auto a, auto b) { return a.begin < b.begin; });
   size_t count = 0;
   for (AddressRange range : ranges) {
     if (count && range.begin <= ranges[count - 1].end)

@@ -101,7 +101,7 @@ Error ModelBuilder::gatherMembers(BufferId root) {
       Bytes position;
       if (llvm::AddOverflow(delta[id], distance, position) ||
           position <= -maxBytes || position >= maxBytes)
-        return blame(problem, pathBetween(root, id),
+        return blame(problem, {std::min(id, other), std::max(id, other)},
                      "would overflow the limit of 2^62 bytes");
       if (blockOf[other] == noBlock) {
         blockOf[other] = blockOf[root];

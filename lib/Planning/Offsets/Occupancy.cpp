@@ -78,7 +78,7 @@ size_t Occupancy::countConflicts(BlockId id) {
 
 llvm::ArrayRef<AddressRange> Occupancy::blockedOffsets(BlockId id, Bytes from) {
   collectAll(id, from);
-  budget.spend(20 + 3 * blocked.size() * llvm::bit_width(blocked.size()));
+  budget.spend(20 + 12 * blocked.size());
   mergeRanges(blocked);
   return blocked;
 }

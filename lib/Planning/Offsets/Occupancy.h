@@ -34,7 +34,8 @@ private:
   void collectAll(BlockId id, Bytes from);
   void collect(PieceTree::NodeId id, const Piece &piece, Bytes above);
   void block(const Piece &piece, AddressRange taken) {
-    blocked.push_back({taken.begin - piece.end + 1, taken.end - piece.begin});
+    blocked.push_back({std::max<Bytes>(taken.begin - piece.end + 1, 0),
+                       taken.end - piece.begin});
   }
 
   const PieceTree &tree;

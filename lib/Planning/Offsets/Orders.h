@@ -16,6 +16,9 @@ enum class Order : uint8_t {
   Duration,
   Area,
   Size,
+  /// How many pieces are alive with the block's.
+  Conflicts,
+  ConflictsTimesSize,
   LoadThenDuration,
   LoadThenArea,
   /// SOMAS's order: the blocks that can share least with those alive at the
@@ -34,6 +37,7 @@ private:
   const Model &model;
   /// For each block.
   std::vector<Bytes> loads, sharedWithPeak;
+  std::vector<int64_t> conflicts;
 };
 
 /// The blocks by ascending key, and then by number.

@@ -30,7 +30,7 @@ int64_t offsets::searchSteps(const Model &model, Effort effort) {
   case Effort::Default:
     return std::min((10 + count) * million, 300 * million);
   case Effort::High:
-    return std::min((10 + count) * 50 * million, 9'000 * million);
+    return std::min((10 + count) * 50 * million, 8'000 * million);
   }
   llvm_unreachable("unknown effort");
 }
@@ -54,12 +54,13 @@ private:
 
   Bytes goal() const { return std::max(outcome.bound.height, enough); }
   bool isDone() const { return best.height <= goal(); }
+  bool isCloseEnough() const;
   bool isWorthSearching();
   bool mayUseThreads(int64_t steps) const;
   void keep(Packing packing);
   void report() const;
 
-  void runGreedy(llvm::ArrayRef<Greedy> solvers, int64_t steps, Budget &budget);
+  void runGreedy(llvm::ArrayRef<Greedy> solvers, Budget &budget);
   void packGreedily();
   void packLikeSomas();
   void search();
@@ -96,6 +97,12 @@ void Portfolio::report() const {
              std::max<int64_t>(budget.spent() + budget.left(), 1)});
 }
 
+/// Whether only the last bytes are left to gain, and nobody has asked for them.
+bool Portfolio::isCloseEnough() const {
+  return options.effort != Effort::High && enough < outcome.bound.height &&
+         best.height - roundUp(goal(), granule) <= goal() / 2000;
+}
+
 /// The default effort spends its whole budget only on a gap that matters, and
 /// stops once a search has ruled out the capacity.
 bool Portfolio::isWorthSearching() {
@@ -106,15 +113,14 @@ bool Portfolio::isWorthSearching() {
   if (enough >= 0 && outcome.bound.witnesses.empty())
     return false;
   Bytes gap = best.height - roundUp(goal(), granule);
-  int64_t worth = gap <= goal() / 2000  ? 2 * million
+  int64_t worth = isCloseEnough()       ? 2 * million
                   : gap <= goal() / 200 ? 30 * million
                                         : INT64_MAX;
   return budget.spent() < worth;
 }
 
-/// Runs the solvers two at a time, each with at most `steps`.
-void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers, int64_t steps,
-                          Budget &budget) {
+/// Runs the solvers two at a time.
+void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers, Budget &budget) {
   for (size_t i = 0; i + 1 < solvers.size() && !isDone() && !budget.isSpent();
        i += 2) {
     Packing packings[2];
@@ -123,7 +129,7 @@ void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers, int64_t steps,
           packings[lane] = solvers[i + lane](best.height - 1, share);
           return packings[lane].height <= goal();
         },
-        steps, budget, mayUseThreads(1000 * model.pieces.size()));
+        INT64_MAX, budget, mayUseThreads(1000 * model.pieces.size()));
     for (unsigned lane = 0; lane < count; ++lane)
       keep(std::move(packings[lane]));
     report();
@@ -137,24 +143,35 @@ void Portfolio::packGreedily() {
       return place(tree, sorter.sorted(order), ceiling, share);
     };
   };
-  // Fills take near-linear time, so they need no limit.
-  Budget unlimited = budget.separate(INT64_MAX);
-  keep(by(fill, Order::LoadThenDuration)(maxBytes, unlimited));
-  runGreedy({by(fill, Order::Duration), by(fill, Order::LoadThenArea),
-             by(fill, Order::Area), by(fill, Order::Size)},
-            INT64_MAX, unlimited);
-  if (options.effort == Effort::Default && best.height != tooHigh &&
-      enough < outcome.bound.height && best.height - goal() <= goal() / 2000)
+  auto effort = unsigned(options.effort);
+  Budget forFills =
+      budget.separate(std::array{100, 250, 2000}[effort] * million);
+  keep(by(fill, Order::LoadThenDuration)(maxBytes, forFills));
+  for (auto [first, second] : {std::pair(Order::Duration, Order::Size),
+                               {Order::Area, Order::LoadThenArea}}) {
+    // Fills take near-linear time, so a poor plan is worth more of them.
+    if (best.height - goal() > goal() / 10 && !forFills.left())
+      forFills = budget.separate(1);
+    if (!isCloseEnough() || forFills.spent() < million)
+      runGreedy({by(fill, first), by(fill, second)}, forFills);
+  }
+  if (isCloseEnough())
     return;
 
   // First fit looks at every conflict, and there can be too many.
-  int64_t steps = std::array{10, 150, 1000}[unsigned(options.effort)] * million;
-  Budget limited = budget.separate(2 * steps);
-  runGreedy({by(firstFit, Order::PeakFirst), by(firstFit, Order::Size),
-             by(firstFit, Order::LoadThenArea), by(firstFit, Order::Area)},
-            steps, limited);
-  if (options.effort == Effort::Default && !isDone())
-    budget.spend(limited.spent() / 2);
+  Budget forFirstFit =
+      budget.separate(std::array{10, 300, 3000}[effort] * million);
+  // The peak in time says little about streams.
+  if (!model.numStreams() && !isDone())
+    keep(runSomas(
+        tree, sorter,
+        {SomasRun::PeakFirst, SomasRun::Tightest, /*sharedObjects=*/false},
+        best.height - 1, forFirstFit));
+  for (Order order :
+       {Order::Size, Order::ConflictsTimesSize, Order::Area, Order::Conflicts})
+    if (!isDone() && !forFirstFit.isSpent())
+      keep(by(firstFit, order)(best.height - 1, forFirstFit));
+  budget.spend(forFirstFit.spent() / 2);
 }
 
 void Portfolio::packLikeSomas() {
@@ -165,7 +182,7 @@ void Portfolio::packLikeSomas() {
       return runSomas(tree, sorter, run, ceiling, share);
     });
   Budget unlimited = budget.separate(INT64_MAX);
-  runGreedy(solvers, INT64_MAX, unlimited);
+  runGreedy(solvers, unlimited);
   // The time limit must not leave the caller without a plan.
   if (best.height == tooHigh)
     keep(fill(tree, sorter.sorted(Order::Size), maxBytes, unlimited));

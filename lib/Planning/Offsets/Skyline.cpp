@@ -48,7 +48,7 @@ Skyline::Skyline(llvm::ArrayRef<Item> input, Section numSections,
   for (auto [id, item] : llvm::enumerate(items))
     for (Section section = item.lower; section < item.upper; ++section)
       members[--firstMember[section]] = witness[section] = id;
-  budget.spend(2 * members.size() + 100 * items.size());
+  budget.spend(5 * members.size() + 100 * items.size());
 }
 
 /// Adds the item to the waiting ones, or takes it away.
