@@ -8,6 +8,7 @@
 #define STOW_TRANSFORMS_TILEPASSES_H
 
 #include "mlir/Pass/Pass.h"
+#include "stow/PlanOptions.h"
 
 namespace stow {
 

@@ -1,0 +1,142 @@
+//===- Tile.cpp - Runs the peak slice by slice ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Pools.h"
+#include "Transforms/Memory/OutParameters.h"
+#include "Transforms/Tile/TileBlocks.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Pass/PassManager.h"
+#include "stow/Transforms/MemoryPasses.h"
+#include "stow/Transforms/TilePasses.h"
+#include "llvm/ADT/ScopeExit.h"
+
+namespace stow {
+#define GEN_PASS_DEF_TILE
+#include "stow/Transforms/TilePasses.h.inc"
+} // namespace stow
+
+using namespace mlir;
+using namespace stow;
+
+/// How often a target is lowered before the lowest peak is tried.
+static constexpr int maxAttempts = 6;
+
+namespace {
+struct TilePass : stow::impl::TileBase<TilePass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    createBufferize()->getDependentDialects(registry);
+  }
+
+  void runOnOperation() override;
+
+private:
+  struct Trial {
+    TileOutcome outcome;
+    /// What the budget counts, or nothing if there is no plan or no bound.
+    std::optional<int64_t> total;
+  };
+
+  Trial tryGoal(ModuleOp module, const PlannerOptions &options, TileGoal goal);
+  TileGoal chooseGoal(ModuleOp module, const PlannerOptions &options,
+                      int64_t capacity);
+};
+} // namespace
+
+TilePass::Trial TilePass::tryGoal(ModuleOp module,
+                                  const PlannerOptions &options,
+                                  TileGoal goal) {
+  // A pass may run a pipeline only on what is nested in its own op.
+  ModuleOp copy = module.clone();
+  copy.removeSymNameAttr();
+  module.push_back(copy);
+  llvm::scope_exit eraseCopy([&] {
+    copy.erase();
+    getAnalysisManager().clear();
+  });
+  // The passes that come later report whatever goes wrong.
+  ScopedDiagnosticHandler silence(&getContext(), [](Diagnostic &) {});
+
+  Trial trial{tileFunctions(copy, goal), std::nullopt};
+  OpPassManager pipeline(ModuleOp::getOperationName());
+  pipeline.addPass(createBufferize());
+  if (failed(runPipeline(pipeline, copy)) ||
+      (arena == ArenaSource::Global &&
+       failed(convertResultsToOutParameters(copy))))
+    return trial;
+  FailureOr<ModulePlan> plan = planModule(copy, options);
+  if (failed(plan))
+    return trial;
+  trial.total = 0;
+  for (const FunctionPlan &function : plan->functions)
+    if (function.isEntry)
+      trial.total = std::max(*trial.total, function.getTotal(0));
+  return trial;
+}
+
+TileGoal TilePass::chooseGoal(ModuleOp module, const PlannerOptions &options,
+                              int64_t capacity) {
+  TileGoal untiled{std::numeric_limits<int64_t>::max()};
+  Trial trial = tryGoal(module, options, untiled);
+  if (!trial.total || *trial.total <= capacity)
+    return untiled;
+
+  // Estimates know nothing of alignment, gaps and callees, so each miss lowers
+  // the target by as much as it missed.
+  TileGoal best = untiled;
+  int64_t leastTotal = *trial.total;
+  int64_t untiledPeak = trial.outcome.peak;
+  for (double extraWork : {TileGoal().extraWork, 1.0}) {
+    int64_t target = std::min(capacity, untiledPeak - 1);
+    for (int attempt = 1;; ++attempt) {
+      TileGoal goal{attempt > maxAttempts ? 0 : target, extraWork};
+      trial = tryGoal(module, options, goal);
+      if (!trial.total)
+        break;
+      if (*trial.total <= capacity)
+        return goal;
+      // Much more work is worth it only where it makes the program fit.
+      if (*trial.total < leastTotal && extraWork < 1) {
+        leastTotal = *trial.total;
+        best = goal;
+      }
+      if (trial.outcome.peak > goal.bytes || goal.bytes <= 0)
+        break;
+      target = trial.outcome.peak -
+               std::max(*trial.total - capacity, (target >> 8) << attempt);
+    }
+  }
+  return best;
+}
+
+void TilePass::runOnOperation() {
+  Operation *root = getOperation();
+  PlannerOptions options{std::nullopt, alignment, arena, effort};
+  if (!budget.empty() && !(options.budget = parseByteCount(budget))) {
+    emitError(UnknownLoc::get(&getContext()))
+        << "budget '" << budget.getValue()
+        << "' is not a number of bytes, KiB, MiB, GiB, kB, MB or GB";
+    return signalPassFailure();
+  }
+  if (alignment < 1 || !llvm::isPowerOf2_64(alignment)) {
+    emitError(UnknownLoc::get(&getContext()))
+        << "alignment " << alignment.getValue() << " is not a power of two";
+    return signalPassFailure();
+  }
+
+  TileGoal goal{options.budget.value_or(0)};
+  if (auto module = dyn_cast<ModuleOp>(root))
+    if (auto capacity = getPools(module, options).front().capacity)
+      goal = chooseGoal(module, options, *capacity);
+  if (goal.bytes != std::numeric_limits<int64_t>::max())
+    tileFunctions(root, goal);
+}

@@ -1,0 +1,32 @@
+//===- TileBlocks.h - Tiles functions for a peak of live bytes --*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_TRANSFORMS_TILE_TILEBLOCKS_H
+#define STOW_TRANSFORMS_TILE_TILEBLOCKS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace stow {
+
+struct TileGoal {
+  /// The live bytes to stay within. Zero asks for as few as can be had.
+  int64_t bytes = 0;
+  /// The share of the work that recomputed halos may add.
+  double extraWork = 0.1;
+};
+
+struct TileOutcome {
+  /// The estimated live bytes of the function that needs most.
+  int64_t peak = 0;
+  unsigned numLoops = 0;
+};
+
+/// Tiles every function in `root`, which may be one itself.
+TileOutcome tileFunctions(mlir::Operation *root, TileGoal goal);
+
+} // namespace stow
+
+#endif // STOW_TRANSFORMS_TILE_TILEBLOCKS_H
