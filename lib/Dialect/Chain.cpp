@@ -299,7 +299,7 @@ bool stow::isChainLink(Operation *op) {
          !(isa<ShuffleOp>(op) && isMarkedLossy(op));
 }
 
-static bool isLossyBoundary(Operation *op) {
+bool stow::isLossyBoundary(Operation *op) {
   return isMarkedLossy(op) && !isa<TypecvtOp>(op);
 }
 

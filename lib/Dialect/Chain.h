@@ -24,6 +24,9 @@ bool isPinned(mlir::Operation *op);
 /// shuffle marked lossy is a boundary, like any other marked op but a cast.
 bool isChainLink(mlir::Operation *op);
 
+/// Whether the casts that lead to and from `op` may skip their rounding.
+bool isLossyBoundary(mlir::Operation *op);
+
 /// The size of a tensor, to weigh one rewrite against another. Every dynamic
 /// extent is given the same guess.
 double estimateBytes(llvm::ArrayRef<int64_t> shape, mlir::Type element);

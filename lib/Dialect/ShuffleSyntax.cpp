@@ -15,6 +15,9 @@ using NumberParser = function_ref<ParseResult(int64_t &)>;
 
 static ParseResult parseLayout(OpAsmParser &parser, LayoutAttr &layout) {
   SMLoc loc = parser.getCurrentLocation();
+  // Without parentheses, an attribute would take the op's type for its own.
+  if (succeeded(parser.parseOptionalLParen()))
+    return failure(parser.parseAttribute(layout) || parser.parseRParen());
   StringRef name;
   if (parser.parseOptionalKeyword(&name))
     return parser.parseAttribute(layout);
@@ -28,7 +31,7 @@ static void printLayout(OpAsmPrinter &printer, LayoutAttr layout) {
   if (StringRef name = layout.getShorthand(); !name.empty())
     printer << name;
   else
-    printer.printAttribute(layout);
+    printer << '(' << Attribute(layout) << ')';
 }
 
 /// Parses a number, or a value, for which `size` is set to `marker`.

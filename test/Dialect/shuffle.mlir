@@ -30,8 +30,8 @@ func.func @pieces(%x: tensor<8x3xf32>, %y: tensor<?x3xf32>, %n: index) {
 func.func @layouts(%x: tensor<?x22x7x7x!q>, %e: tensor<1x8x7x7xf32, #nchw>) {
   // CHECK: from nchw to nchw4 pad(zero_point) : {{.*}} -> tensor<?x6x7x7x4x!quant
   %0 = stow.shuffle %x from nchw to NCHWc4 pad(zero_point) : tensor<?x22x7x7x!q>
-  // CHECK: from nchw4 to #stow.layout<H, W, N, C> crop [3 to 22] : {{.*}} -> tensor<7x7x?x22x!quant
-  %1 = stow.shuffle %0 from nchw4 to #stow.layout<H, W, N, C> crop [3 to 22] : tensor<?x6x7x7x4x!q>
+  // CHECK: from nchw4 to (#stow.layout<H, W, N, C>) crop [3 to 22] : {{.*}} -> tensor<7x7x?x22x!quant
+  %1 = stow.shuffle %0 from nchw4 to (#stow.layout<H, W, N, C>) crop [3 to 22] : tensor<?x6x7x7x4x!q>
   // CHECK: %arg1 : tensor<1x8x7x7xf32, #stow.layout<nchw>> -> tensor<1x2x7x7x4xf32, #stow.layout<nchw4>>
   %2 = stow.shuffle %e : tensor<1x8x7x7xf32, #nchw> -> tensor<1x2x7x7x4xf32, #nchw4>
   // CHECK: -> tensor<1x7x7x8xf32, #stow.layout<nhwc>>

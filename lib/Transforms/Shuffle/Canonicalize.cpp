@@ -197,6 +197,19 @@ void CanonicalizeShufflesPass::simplify(IsSharedResource isShared) {
     applyPatterns(isShared, hasExtents);
 }
 
+/// Gives the readers that allow lossy folding their own end of each chain, so
+/// that the others keep their rounding.
+static void separateLossyReaders(Operation *root) {
+  root->walk([](Operation *op) {
+    if (!isChainLink(op) || llvm::all_of(op->getUsers(), isLossyBoundary) ||
+        llvm::none_of(op->getUsers(), isLossyBoundary))
+      return;
+    op->replaceUsesWithIf(
+        OpBuilder(op).clone(*op)->getResults(),
+        [](OpOperand &use) { return isLossyBoundary(use.getOwner()); });
+  });
+}
+
 /// The resources that more than one attribute under `root` refers to.
 static DenseSet<void *> findSharedResources(Operation *root) {
   DenseSet<void *> seen, shared;
@@ -220,6 +233,7 @@ void CanonicalizeShufflesPass::runOnOperation() {
   if (!root->getParentOp())
     isShared = isInSet;
 
+  separateLossyReaders(root);
   simplify(isShared);
   for (unsigned round = 0;
        round < maxRounds && propagateShuffles(root, isShared); ++round)

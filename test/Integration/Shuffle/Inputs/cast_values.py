@@ -112,7 +112,11 @@ PAIRS: list[tuple[Integer | Float, Type]] = [
     (I64, F32),
     (F32, Quantized()),
 ]
-SMALL_PAIRS: list[tuple[Integer | Float, Type]] = [*itertools.product([F32], [E5M2, E4M3, E2M1]), (I8, E4M3), (E4M3, E5M2)]
+SMALL_PAIRS: list[tuple[Integer | Float, Type]] = [
+    *itertools.product([F32], [E5M2, E4M3, E2M1]),
+    (I8, E4M3),
+    (E4M3, E5M2),
+]
 MAGNITUDES = [
     *(
         0.0,

@@ -57,7 +57,7 @@ class Kernel:
 
     def function(self, name: str) -> str:
         arguments = ", ".join(f"%a{i}: {t}" for i, (t, _) in enumerate(self.arguments))
-        values, types, _ = zip(*self.results)
+        values, types, _ = zip(*self.results, strict=True)
         return "\n".join(
             [
                 f"func.func @{name}({arguments}) -> ({', '.join(types)}) {{",

@@ -48,7 +48,7 @@ def lay_out(layout: str, sizes: dict[str, int]) -> Array:
 
     def at(index: Index) -> int:
         logical = dict.fromkeys(sizes, 0)
-        for digit, (name, sign, block) in zip(index, physical):
+        for digit, (name, sign, block) in zip(index, physical, strict=True):
             logical[name] += digit * block if sign == "/" else digit
         number = 0
         for name, size in sizes.items():
@@ -69,7 +69,9 @@ def convert(source: str, target: str, padded: bool) -> Kernel:
     before, after = lay_out(source, sizes), lay_out(target, sizes)
     crops = ", ".join(
         f"{axis} to {extent}"
-        for axis, (extent, (_, sign, _)) in enumerate(zip(after.shape, axes(target)))
+        for axis, (extent, (_, sign, _)) in enumerate(
+            zip(after.shape, axes(target), strict=True)
+        )
         if sign != "%"
     )
     modes = f"pad({PAD} : i32) crop [{crops}]" if padded else ""

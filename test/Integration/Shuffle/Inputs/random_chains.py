@@ -22,7 +22,9 @@ class Value:
 
     @property
     def type(self) -> str:
-        shape = ["?" if d else n for n, d in zip(self.array.shape, self.dynamic)]
+        shape = [
+            "?" if d else n for n, d in zip(self.array.shape, self.dynamic, strict=True)
+        ]
         return tensor_type(shape, self.element)
 
 
@@ -41,14 +43,14 @@ class Shuffle:
     def apply(self, source: Array, shape: list[int], pad: int) -> Array:
         def at(index: Index) -> int:
             digits = {}
-            for rest, group in zip(index, self.merge):
+            for rest, group in zip(index, self.merge, strict=True):
                 for piece in reversed(group):
                     rest, digits[piece] = divmod(rest, self.extents[piece])
             origin = [
                 linear([digits[p] for p in group], [self.extents[p] for p in group])
                 for group in self.split
             ]
-            inside = all(i < n for i, n in zip(origin, source.shape))
+            inside = all(i < n for i, n in zip(origin, source.shape, strict=True))
             return source[origin] if inside else pad
 
         return Array.build(shape, at)
@@ -71,7 +73,7 @@ class Chain:
 
     def choose_shuffle(self, value: Value) -> Shuffle:
         rng, chosen = self.rng, Shuffle([], [], [], [])
-        for size, dynamic in zip(value.array.shape, value.dynamic):
+        for size, dynamic in zip(value.array.shape, value.dynamic, strict=True):
             block = rng.choice([1, 1, 2, 2, 3, 4])
             may_pad = self.pads and len(value.array.values) < 200
             if size % block and not (may_pad and rng.random() < 0.6):

@@ -15,7 +15,7 @@ from pathlib import Path
 from harness import Array, Index, Kernel, check, indices, module, stow_opt, tensor_type
 
 sys.path.append(str(Path(__file__).parents[4] / "tools" / "benchmarks"))
-from shuffles import traffic  # noqa: E402
+from shuffles import traffic
 
 
 def wrap(number: int) -> int:
