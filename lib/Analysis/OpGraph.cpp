@@ -210,6 +210,24 @@ Value stow::getViewedTensor(Value value) {
   return isView ? op->getOperand(0) : Value();
 }
 
+/// Whether the op of `use` could put its result where the operand is, by
+/// walking the two in step.
+static bool canOverwrite(OpOperand &use) {
+  Operation *op = use.getOwner();
+  if (op->getNumResults() != 1)
+    return false;
+  if (auto writer = dyn_cast<DestinationStyleOpInterface>(op))
+    if (writer.isDpsInit(&use))
+      return true;
+
+  auto nest = dyn_cast<linalg::LinalgOp>(op);
+  if (!nest)
+    return op->hasTrait<OpTrait::Elementwise>() || isa<TypecvtOp>(op);
+  return getFusionRole(op) == FusionRole::Elementwise &&
+         nest.getMatchingIndexingMap(&use) ==
+             nest.getIndexingMapMatchingResult(op->getResult(0));
+}
+
 void OpGraph::addBuffers(const DataLayout &layout) {
   std::vector<unsigned> bufferOf(values.size(), none);
   auto findBuffer = [&](Value value) {
@@ -242,5 +260,22 @@ void OpGraph::addBuffers(const DataLayout &layout) {
   for (partition::Buffer &buffer : problem.buffers) {
     llvm::sort(buffer.ops);
     buffer.ops.erase(llvm::unique(buffer.ops), buffer.ops.end());
+  }
+
+  // Of an op's candidates, the one that dies soonest is the likeliest to serve.
+  auto getEnd = [&](unsigned buffer) {
+    return buffer == none ? none : problem.buffers[buffer].ops.back();
+  };
+  for (auto [id, op, node] : llvm::enumerate(ops, problem.ops)) {
+    unsigned made = op->getNumResults() ? findBuffer(op->getResult(0)) : none;
+    if (made == none || problem.buffers[made].ops.front() != id)
+      continue;
+    for (OpOperand &use : op->getOpOperands()) {
+      unsigned buffer = findBuffer(use.get());
+      if (getEnd(buffer) < getEnd(node.overwrites) &&
+          problem.buffers[buffer].bytes == problem.buffers[made].bytes &&
+          canOverwrite(use))
+        node.overwrites = buffer;
+    }
   }
 }

@@ -12,15 +12,18 @@ using namespace stow::partition;
 
 LiveBytes::LiveBytes(const Problem &problem, OpSequence &sequence,
                      DisjointSets &groups)
-    : buffers(problem.buffers), sequence(sequence), groups(groups),
-      uses(problem.ops.size()), nests(problem.ops.size()),
-      nestEnds(problem.ops.size()) {
-  std::iota(nestEnds.begin(), nestEnds.end(), 0);
+    : ops(problem.ops), buffers(problem.buffers), sequence(sequence),
+      groups(groups), uses(problem.ops.size()), nests(problem.ops.size()) {
+  for (OpId op = 0; op < ops.size(); ++op)
+    nestRuns.push_back({op, op});
   std::vector<int64_t> allocated(uses.size()), released(uses.size());
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
     allocated[buffer.ops.front()] += buffer.bytes;
-    released[buffer.ops.back()] += buffer.bytes;
-    lastUses.push_back(buffer.ops.back());
+    OpId last = lastUses.emplace_back(buffer.ops.back());
+    if (ops[last].overwrites == index)
+      allocated[last] -= buffer.bytes;
+    else
+      released[last] += buffer.bytes;
     for (OpId op : buffer.ops)
       uses[op].list.push_back({static_cast<unsigned>(index), op});
   }
@@ -34,13 +37,23 @@ void LiveBytes::addBytes(OpId op, int64_t allocated, int64_t released) {
   byteChanges.push_back({op, allocated, released});
 }
 
+/// The bytes of a buffer that is written over go to the result that replaces
+/// it.
+void LiveBytes::addRelease(unsigned buffer, OpId op, int64_t bytes) {
+  Run nest = nestRuns[nests.find(op)];
+  if (ops[op].overwrites == buffer)
+    addBytes(nest.first, -bytes, 0);
+  else
+    addBytes(nest.last, 0, bytes);
+}
+
 void LiveBytes::setLastUse(unsigned buffer, OpId op) {
   OpId old = std::exchange(lastUses[buffer], op);
   if (old == op)
     return;
   oldLastUses.push_back({buffer, old});
-  addBytes(nestEnds[nests.find(old)], 0, -buffers[buffer].bytes);
-  addBytes(nestEnds[nests.find(op)], 0, buffers[buffer].bytes);
+  addRelease(buffer, old, -buffers[buffer].bytes);
+  addRelease(buffer, op, buffers[buffer].bytes);
 }
 
 void LiveBytes::moveAfter(Run run, OpId place) {
@@ -68,13 +81,14 @@ size_t LiveBytes::updateLastUses(unsigned group, bool movedLater) {
 
 void LiveBytes::fuse(Run producer, Run reader) {
   unsigned from = groups.find(producer.first), to = groups.find(reader.first);
-  // A buffer that passes from one to the other is in the lists of both.
+  // A buffer that passes from one to the other is in the lists of both. If it
+  // is written over, its allocation and release already cancel.
   bool scanProducer = costToMove(from) < costToMove(to);
   int64_t vanished = 0;
   for (auto [buffer, op] : uses[scanProducer ? from : to].list) {
     OpId first = buffers[buffer].ops.front(), last = lastUses[buffer];
     if (op == (scanProducer ? first : last) && groups.find(first) == from &&
-        groups.find(last) == to)
+        groups.find(last) == to && ops[last].overwrites != buffer)
       vanished += buffers[buffer].bytes;
   }
   int64_t allocated = sequence.allocated(reader.first);
@@ -105,10 +119,10 @@ void LiveBytes::merge(unsigned kept, unsigned gone, bool fused) {
   forgetChanges();
   if (fused) {
     unsigned a = nests.find(kept), b = nests.find(gone);
-    OpId end = sequence.rank(nestEnds[a]) < sequence.rank(nestEnds[b])
-                   ? nestEnds[b]
-                   : nestEnds[a];
-    nestEnds[nests.unite(a, b).first] = end;
+    Run first = nestRuns[a], second = nestRuns[b];
+    if (sequence.next(first.last) != second.first)
+      std::swap(first, second);
+    nestRuns[nests.unite(a, b).first] = {first.first, second.last};
   }
 
   Uses &merged = uses[kept];

@@ -49,9 +49,11 @@ private:
   };
 
   void addBytes(OpId op, int64_t allocated, int64_t released);
+  void addRelease(unsigned buffer, OpId op, int64_t bytes);
   void setLastUse(unsigned buffer, OpId op);
   void forgetChanges();
 
+  const std::vector<Op> &ops;
   const std::vector<Buffer> &buffers;
   OpSequence &sequence;
   DisjointSets &groups;
@@ -60,7 +62,7 @@ private:
 
   /// A nest allocates at its first op and releases at its last.
   DisjointSets nests;
-  std::vector<OpId> nestEnds;
+  std::vector<Run> nestRuns;
 
   llvm::SmallVector<std::pair<Run, OpId>> oldPlaces;
   llvm::SmallVector<Use> oldLastUses;

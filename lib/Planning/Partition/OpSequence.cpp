@@ -46,7 +46,7 @@ void OpSequence::update(OpId op) {
   Node &node = nodes[op];
   node.size = 1;
   node.net = node.allocated - node.released;
-  node.peak = node.allocated;
+  node.peak = std::max<int64_t>(node.allocated, 0);
   if (node.children[0] != none) {
     const Node &left = nodes[node.children[0]];
     node.size += left.size;

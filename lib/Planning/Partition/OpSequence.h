@@ -17,7 +17,8 @@ struct Run {
 };
 
 /// Ops in order, each allocating bytes before it runs and releasing bytes
-/// after. A load profile cannot serve here, as the time axis itself changes.
+/// after. A negative allocation also takes effect after. A load profile cannot
+/// serve here, as the time axis itself changes.
 ///
 /// This is a splay tree: every operation takes amortized logarithmic time, and
 /// constant time when it is near the one before, as most merges are.

@@ -25,6 +25,8 @@ struct Op {
   bool anchor = false;
   /// Bytes that are alive only while it runs.
   int64_t scratch = 0;
+  /// A buffer that it uses and, if no later op does, writes its result over.
+  unsigned overwrites = none;
 };
 
 struct Read {

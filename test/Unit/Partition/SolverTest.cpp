@@ -48,6 +48,10 @@ Graph makeRandomGraph(std::mt19937 &random, unsigned maxBytes, bool fuses) {
     bool joins = random() % opaqueOneIn != 0;
     graph.add(joins, operands, random() % (maxBytes + 1), fuses);
     graph.ops.back().anchor = random() % 4 == 0;
+    if (!operands.empty() && !fuses && random() % 2 == 0) {
+      graph.ops.back().overwrites = operands.front();
+      graph.buffers.back().bytes = graph.buffers[operands.front()].bytes;
+    }
     if (op && !fuses && random() % 8 == 0)
       graph.orderings.emplace_back(pick(), op);
   }
@@ -103,10 +107,12 @@ int64_t simulatePeak(const Problem &problem, llvm::ArrayRef<OpId> order,
     steps[order[i]] = steps[order[i - 1]] + !together;
   }
   std::vector<int64_t> loads(order.size());
-  for (const Buffer &buffer : problem.buffers) {
+  for (auto [index, buffer] : llvm::enumerate(problem.buffers)) {
     unsigned first = steps[buffer.ops.front()], last = first;
     for (OpId op : buffer.ops)
       last = std::max(last, steps[op]);
+    if (nestOf.empty() && problem.ops[order[last]].overwrites == index)
+      loads[last] -= buffer.bytes;
     if (first != last || buffer.ops.size() == 1)
       for (unsigned step = first; step <= last; ++step)
         loads[step] += buffer.bytes;
