@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/QuantizedSignatures.h"
 #include "Pipelines/Stages.h"
 #include "stow/Transforms/ShufflePasses.h"
 
@@ -12,4 +13,5 @@ void stow::addShuffleStages(mlir::OpPassManager &pm, StageFilter runs) {
     pm.addPass(createRaiseShuffles());
   if (runs("canonicalize"))
     pm.addPass(createCanonicalizeShuffles());
+  pm.addPass(createStoreQuantizedSignatures());
 }

@@ -1,0 +1,89 @@
+//===- QuantizedSignatures.cpp - Pass stored integers in calls ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/QuantizedSignatures.h"
+
+#include "Dialect/CastRules.h"
+#include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace stow;
+
+static Type getStoredTensorType(Type type) {
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  if (!tensor)
+    return type;
+  return RankedTensorType::get(tensor.getShape(),
+                               getStoredType(tensor.getElementType()),
+                               tensor.getEncoding());
+}
+
+static void passStored(Operation *op) {
+  OpBuilder builder(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Type stored = getStoredTensorType(operand.get().getType());
+    if (stored != operand.get().getType())
+      operand.set(quant::StorageCastOp::create(builder, op->getLoc(), stored,
+                                               operand.get()));
+  }
+}
+
+static void receiveStored(ValueRange values) {
+  for (Value value : values) {
+    Type type = value.getType();
+    if (getStoredTensorType(type) == type)
+      continue;
+    OpBuilder builder(value.getContext());
+    builder.setInsertionPointAfterValue(value);
+    value.setType(getStoredTensorType(type));
+    auto scast =
+        quant::StorageCastOp::create(builder, value.getLoc(), type, value);
+    value.replaceAllUsesExcept(scast, scast);
+  }
+}
+
+static void storeSignature(FunctionOpInterface function) {
+  auto arguments =
+      llvm::map_to_vector(function.getArgumentTypes(), getStoredTensorType);
+  auto results =
+      llvm::map_to_vector(function.getResultTypes(), getStoredTensorType);
+  function.setType(function.cloneTypeWith(arguments, results));
+  if (function.isExternal())
+    return;
+  receiveStored(function.getArguments());
+  for (Block &block : function.getFunctionBody())
+    if (!block.empty() && block.back().hasTrait<OpTrait::ReturnLike>())
+      passStored(&block.back());
+}
+
+namespace {
+struct StoreQuantizedSignaturesPass
+    : PassWrapper<StoreQuantizedSignaturesPass, OperationPass<>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StoreQuantizedSignaturesPass)
+
+  StringRef getName() const override { return "StoreQuantizedSignatures"; }
+
+  void runOnOperation() override {
+    if (!getContext().getLoadedDialect<quant::QuantDialect>())
+      return markAllAnalysesPreserved();
+    getOperation()->walk([](Operation *op) {
+      if (auto function = dyn_cast<FunctionOpInterface>(op)) {
+        storeSignature(function);
+      } else if (isa<CallOpInterface>(op)) {
+        passStored(op);
+        receiveStored(op->getResults());
+      }
+    });
+  }
+};
+} // namespace
+
+std::unique_ptr<Pass> stow::createStoreQuantizedSignatures() {
+  return std::make_unique<StoreQuantizedSignaturesPass>();
+}
