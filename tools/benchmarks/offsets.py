@@ -261,7 +261,8 @@ def on_streams(steps_per_wait: int) -> Callable[[int, random.Random], Json]:
     def generate(count: int, dice: random.Random) -> Json:
         clocks = [[0] * 8 for _ in range(8)]
         recent: list[list[Json]] = [[] for _ in clocks]
-        problem = program(count, dice) | {"streams": 8}
+        problem = program(count, dice)
+        problem["streams"] = 8
         for step, buffer in enumerate(problem["buffers"]):
             stream, other = dice.sample(range(8), 2)
             inputs = dice.sample(recent[stream], min(2, len(recent[stream])))

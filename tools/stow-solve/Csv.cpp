@@ -21,7 +21,10 @@ namespace {
 class Records {
 public:
   explicit Records(StringRef text) : rest(text) {
-    StringRef first = text.ltrim().take_until(endsLine);
+    // Spreadsheets can name the separator on a line of its own.
+    if (rest.starts_with_insensitive("sep="))
+      rest = rest.drop_until(endsLine);
+    StringRef first = rest.ltrim().take_until(endsLine);
     if (first.count(';') > first.count(','))
       separator = ';';
     else if (!first.contains(',') && first.contains('\t'))
@@ -170,7 +173,8 @@ Error CsvReader::readHeader() {
                                         {Offset, "offset", isPlan}})
     if (isNeeded && !positions[column])
       return fail("the first line must name the columns, and it has no '" +
-                  Twine(name) + "'");
+                  Twine(name) + "'; it starts with '" +
+                  header[0].substr(0, 40) + "'");
   return Error::success();
 }
 

@@ -21,6 +21,9 @@ llvm::Error offsets::errorAt(size_t line, const llvm::Twine &cause) {
 }
 
 llvm::Expected<int64_t> offsets::parseInteger(StringRef text) {
+  // Data frames write 4 as 4.0. Three zeros could be a group of thousands.
+  if (!text.consume_back(".0"))
+    text.consume_back(".00");
   StringRef digits = text;
   bool isNegative = digits.consume_front("-");
   if (!isNegative)

@@ -58,6 +58,25 @@ std::pair<BinId, Bytes> Lending::locate(Bytes address) const {
   return {loan.bin, address - loan.begin};
 }
 
+/// Of pieces that are alive together, those that demand at least some amount,
+/// of time or of size, can use only the bins that offer as much. Returns how
+/// many of their bytes those bins cannot hold, for the worst amount.
+static Bytes findShortfall(const Lending &lending, ArrayRef<Piece> alive,
+                           int64_t Block::*demand, int64_t Bin::*offer) {
+  const Model &model = lending.model;
+  std::vector<std::pair<int64_t, Bytes>> changes;
+  for (const Piece &piece : alive)
+    changes.emplace_back(model.blocks[piece.block].*demand, piece.size());
+  for (const Bin &bin : model.footprints->problem.bins)
+    changes.emplace_back(bin.*offer, -bin.size);
+  // Backwards, a bin then comes before the pieces that ask for just as much.
+  radixSort(changes, [](const auto &change) { return change.first; });
+  Bytes shortfall = 0, worst = 0;
+  for (auto [amount, bytes] : llvm::reverse(changes))
+    worst = std::max(worst, shortfall += bytes);
+  return worst;
+}
+
 LowerBound Lending::findLowerBound() const {
   if (!isComplete)
     return {};
@@ -96,8 +115,17 @@ LowerBound Lending::findLowerBound() const {
       worst = section;
     }
   }
+  Section peak = llvm::max_element(loads) - loads.begin();
   if (worst)
     bound.witnesses = blocksBySize(piecesAliveIn(pieces, *worst));
+  for (Section section : {peak, worst.value_or(peak)}) {
+    std::vector<Piece> clique = piecesAliveIn(pieces, section);
+    Bytes staying =
+        std::max(findShortfall(*this, clique, &Block::lastUse, &Bin::freeUntil),
+                 findShortfall(*this, clique, &Block::extent, &Bin::size));
+    if (staying > bound.height)
+      bound = {staying, blocksBySize(std::move(clique))};
+  }
   return bound;
 }
 

@@ -17,7 +17,7 @@ using namespace stow::offsets;
 using Hull = Repairer::Hull;
 
 /// A window may hold this many pairs of an item and one of its sections.
-static constexpr int64_t maxWindowCells = 32'000'000;
+static constexpr int64_t maxWindowCells = 16'000'000;
 
 /// The largest unit in which a packing with no needless gap can be counted.
 static Bytes findUnit(const Model &model) {

@@ -222,7 +222,7 @@ std::optional<DeadEnd> SkylineSearch::examineSections(const Valley &valley,
     if (!numCandidates)
       continue;
     double cost = goesByLeastSlack ? double(highestFloor - valley.floor) +
-                                         skyline.capacity * 1e-5
+                                         skyline.capacity / 1e5
                                    : numOptions;
     if (numOptions == 1)
       cost = 1e-100;

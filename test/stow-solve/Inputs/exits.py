@@ -3,5 +3,5 @@
 import subprocess
 import sys
 
-code = subprocess.run(sys.argv[2:], stderr=subprocess.STDOUT).returncode
+code = subprocess.call(sys.argv[2:], stderr=subprocess.STDOUT)
 sys.exit(0 if code == int(sys.argv[1]) else f"the exit code was {code}")

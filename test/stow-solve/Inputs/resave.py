@@ -22,6 +22,8 @@ ways = {
     "spaces": re.sub(r"(\w+)", r" \1\t", clean),
     "upper case": header.upper() + "\n" + rows,
     "semicolons": clean.replace(",", ";"),
+    "separator line": "sep=;\n" + clean.replace(",", ";"),
+    "floats": re.sub(r"(\d+)", r"\1.0", clean),
     "tabs": clean.replace(",", "\t"),
     "trailing separators": clean.replace("\n", ",\n"),
     "unknown column": "kind," + header + "\n" + re.sub(r"(.+)", r"x,\1", rows),
