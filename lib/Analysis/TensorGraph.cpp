@@ -79,8 +79,7 @@ static std::optional<SmallVector<int64_t>> getLoopStrides(linalg::LinalgOp op,
                                                           OpOperand &use) {
   auto type = cast<RankedTensorType>(use.get().getType());
   AffineMap map = op.getMatchingIndexingMap(&use);
-  if (!type.hasStaticShape() || type.getRank() == 0 ||
-      !map.isProjectedPermutation(/*allowZeroInResults=*/true))
+  if (!type.hasStaticShape() || type.getRank() == 0)
     return std::nullopt;
   SmallVector<int64_t> strides(op.getNumLoops());
   uint64_t stride = 1;
@@ -88,7 +87,7 @@ static std::optional<SmallVector<int64_t>> getLoopStrides(linalg::LinalgOp op,
     if (type.getDimSize(dim) == 1)
       continue;
     auto loop = dyn_cast<AffineDimExpr>(map.getResult(dim));
-    if (!loop)
+    if (!loop || strides[loop.getPosition()] != 0)
       return std::nullopt;
     strides[loop.getPosition()] = stride;
     stride *= type.getDimSize(dim);

@@ -6,6 +6,7 @@
 
 #include "Transforms/Memory/Destinations.h"
 
+#include "Analysis/TensorGraph.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -81,21 +82,34 @@ static void recreateFor(OpOperand &use, Operation *op) {
   use.set(OpBuilder(user).clone(*op)->getResult(0));
 }
 
+/// Whether `op` spreads one element over an empty tensor, in any spelling.
+static bool isFill(linalg::LinalgOp op) {
+  if (op->getNumResults() != 1 || op.getNumDpsInputs() != 1 ||
+      op.getNumReductionLoops() != 0 || op->hasAttr(annotation::keep) ||
+      !op.getDpsInits()[0].getDefiningOp<tensor::EmptyOp>())
+    return false;
+  if (isa<linalg::FillOp>(op))
+    return true;
+  auto source = dyn_cast<ShapedType>(op->getOperand(0).getType());
+  Block *body = op.getBlock();
+  return (!source ||
+          (isa<RankedTensorType>(source) && source.getRank() == 0)) &&
+         llvm::hasSingleElement(*body) &&
+         body->getTerminator()->getOperand(0) == body->getArgument(0);
+}
+
 void stow::separateDestinations(Operation *root) {
-  SmallVector<linalg::FillOp> fills;
-  root->walk([&](linalg::FillOp fill) {
-    if (fill->getNumResults() == 1 && !fill->hasOneUse() &&
-        !fill->hasAttr(annotation::keep) &&
-        fill.getDpsInits()[0].getDefiningOp<tensor::EmptyOp>())
-      fills.push_back(fill);
+  SmallVector<linalg::LinalgOp> fills;
+  root->walk([&](linalg::LinalgOp op) {
+    if (!op->hasOneUse() && isFill(op))
+      fills.push_back(op);
   });
-  for (linalg::FillOp fill : fills) {
+  for (linalg::LinalgOp fill : fills) {
     for (OpOperand &use : llvm::make_early_inc_range(fill->getUses()))
-      if (auto user = dyn_cast<DestinationStyleOpInterface>(use.getOwner()))
-        if (user.isDpsInit(&use))
-          recreateFor(use, fill);
+      if (getResultFor(use))
+        recreateFor(use, fill);
     if (fill->use_empty())
-      fill.erase();
+      fill->erase();
   }
 
   SmallVector<tensor::EmptyOp> empties;

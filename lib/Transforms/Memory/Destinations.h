@@ -15,7 +15,7 @@ namespace stow {
 void lowerElementwiseOps(mlir::Operation *root);
 
 /// Gives each use of an empty tensor a new one, right before the use, and each
-/// op that writes over a fill a new fill.
+/// op or loop that writes over a fill a new fill.
 void separateDestinations(mlir::Operation *root);
 
 } // namespace stow
