@@ -126,6 +126,12 @@ void OpSequence::addBytes(OpId op, int64_t allocated, int64_t released) {
   splay(op);
 }
 
+int64_t OpSequence::liveAfter(OpId op) {
+  splay(op);
+  OpId right = nodes[op].children[1];
+  return nodes[op].net - (right == none ? 0 : nodes[right].net);
+}
+
 int64_t OpSequence::peakBetween(OpId before, OpId after) {
   OpId between = isolate(before, after);
   return nodes[before].net - nodes[after].net + nodes[between].peak;

@@ -40,6 +40,8 @@ public:
   int64_t released(OpId op) const { return nodes[op].released; }
   void addBytes(OpId op, int64_t allocated, int64_t released);
 
+  /// The bytes alive between `op` and the next.
+  int64_t liveAfter(OpId op);
   /// The most bytes alive while any op runs.
   int64_t peak() const { return nodes[root].peak; }
   /// The same for the ops strictly between two others. There must be one.

@@ -46,6 +46,8 @@ private:
   bool finishSide(DetourSearch &search, Direction side, int64_t allowance);
   int64_t tryPlacement(const DetourSearch &search, Direction side, Edge edge,
                        Phase phase);
+  int64_t move(const DetourSearch &search, Direction side, unsigned from,
+               unsigned to);
   void listDeclined(Solution &solution);
 
   GroupGraph graph;
@@ -69,9 +71,49 @@ Solver::Solver(const Problem &problem)
     joins.push_back(op.joins && boundaries.fits(id));
 }
 
-/// Brings the ends of `edge` together, by sinking the producer (`Forward`) or
-/// hoisting the reader, and moves what the search found out of their way.
-/// Returns 0 if that is affordable. Else undoes it and returns the bytes.
+/// Brings two groups together, by sinking the first (`Forward`) or hoisting the
+/// second, and moves what the search found out of their way. Returns the most
+/// bytes that this adds across any op that stays between their old places.
+int64_t Solver::move(const DetourSearch &search, Direction side, unsigned from,
+                     unsigned to) {
+  OpSequence &sequence = graph.sequence;
+  Run producer = graph.getRun(from), reader = graph.getRun(to);
+  llvm::SmallVector<std::pair<unsigned, unsigned>> ranked;
+  for (unsigned group : search.getFound(side))
+    ranked.emplace_back(sequence.rank(group), group);
+  llvm::sort(ranked);
+  auto displaced = llvm::to_vector(llvm::make_second_range(ranked));
+
+  // Lifetimes grow towards the new place, so the op next to it gains the most.
+  OpId passed = side == Forward ? sequence.previous(reader.first)
+                                : sequence.next(producer.last);
+  for (unsigned group : llvm::reverse_conditionally(displaced, side == Forward))
+    if (Run run = graph.getRun(group); graph.groups.find(passed) == group)
+      passed = side == Forward ? sequence.previous(run.first)
+                               : sequence.next(run.last);
+  auto getLiveBeside = [&] {
+    return sequence.liveAfter(side == Forward ? passed
+                                              : sequence.previous(passed));
+  };
+  bool passesAny = passed != producer.last && passed != reader.first;
+  int64_t liveBefore = getLiveBeside();
+
+  OpId place =
+      side == Forward ? reader.last : sequence.previous(producer.first);
+  if (side == Forward)
+    liveBytes.moveAfter(producer, sequence.previous(reader.first));
+  else
+    liveBytes.moveAfter(reader, producer.last);
+  for (unsigned group : llvm::reverse(displaced))
+    liveBytes.moveAfter(graph.getRun(group), place);
+  displaced.push_back(side == Forward ? from : to);
+  for (unsigned group : displaced)
+    stepsLeft -= liveBytes.updateLastUses(group, side == Forward);
+  return passesAny ? getLiveBeside() - liveBefore : 0;
+}
+
+/// Makes neighbours of the ends of `edge`. Returns 0 if that is affordable.
+/// Else undoes it, and returns the bytes that would have been alive.
 int64_t Solver::tryPlacement(const DetourSearch &search, Direction side,
                              Edge edge, Phase phase) {
   OpSequence &sequence = graph.sequence;
@@ -86,32 +128,15 @@ int64_t Solver::tryPlacement(const DetourSearch &search, Direction side,
   OpId after = sequence.next(reader.last);
   int64_t ceiling = phase.usesHeadroom ? sequence.peak()
                                        : sequence.peakBetween(before, after);
-  if (!areNeighbours) {
-    llvm::SmallVector<std::pair<unsigned, unsigned>> displaced;
-    for (unsigned group : search.getFound(side))
-      displaced.emplace_back(sequence.rank(group), group);
-    llvm::sort(displaced);
-
-    if (side == Forward)
-      liveBytes.moveAfter(producer, sequence.previous(reader.first));
-    else
-      liveBytes.moveAfter(reader, producer.last);
-    for (unsigned group : llvm::make_second_range(llvm::reverse(displaced)))
-      liveBytes.moveAfter(graph.getRun(group),
-                          side == Forward ? reader.last : before);
-
-    displaced.emplace_back(0, side == Forward ? from : to);
-    for (unsigned group : llvm::make_second_range(displaced))
-      stepsLeft -= liveBytes.updateLastUses(group, side == Forward);
-  }
+  bool needsHeadroom = !areNeighbours && move(search, side, from, to) > 0;
   if (phase.fuses)
     liveBytes.fuse(producer, reader);
 
   int64_t bytes = sequence.peakBetween(before, after);
-  if (bytes <= ceiling)
+  if (bytes <= ceiling && (phase.usesHeadroom || !needsHeadroom))
     return 0;
   liveBytes.undo();
-  return bytes;
+  return std::max<int64_t>(bytes, 1);
 }
 
 /// Takes one side of a search that has found no detour to its end.
