@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/SubsetOpInterface.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Transforms/MemoryPasses.h"
 
@@ -73,13 +74,47 @@ void stow::lowerElementwiseOps(Operation *root) {
   });
 }
 
-/// The use gets a copy of `op`, right before it.
-static void recreateFor(OpOperand &use, Operation *op) {
-  Operation *user = use.getOwner();
-  // The region of a parallel loop's terminator holds nothing but its writes.
-  if (user->getParentOp()->hasTrait<OpTrait::IsTerminator>())
-    user = user->getParentOp();
-  use.set(OpBuilder(user).clone(*op)->getResult(0));
+/// The use by which the slice that `use` puts back was taken out, or null.
+static OpOperand *findExtraction(OpOperand &use) {
+  auto insert = dyn_cast<SubsetInsertionOpInterface>(use.getOwner());
+  if (!insert || &insert.getDestinationOperand() != &use)
+    return nullptr;
+  Value slice = insert.getSourceOperand().get();
+  while (auto result = dyn_cast<OpResult>(slice)) {
+    Operation *op = result.getOwner();
+    if (OpOperand *destination = getDestination(result))
+      slice = destination->get();
+    else if (isTensorReshape(op))
+      slice = op->getOperand(0);
+    else
+      return isa<tensor::ExtractSliceOp>(op) && op->getOperand(0) == use.get()
+                 ? &op->getOpOperand(0)
+                 : nullptr;
+  }
+  return nullptr;
+}
+
+/// Gives each chosen use of `op` a copy of it, right before that use. The two
+/// ends of a slice's update share one.
+static void recreateForUses(Operation *op,
+                            function_ref<bool(OpOperand &)> isChosen) {
+  auto recreateFor = [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    // The region of a parallel loop's terminator holds nothing but its writes.
+    if (user->getParentOp()->hasTrait<OpTrait::IsTerminator>())
+      user = user->getParentOp();
+    use.set(OpBuilder(user).clone(*op)->getResult(0));
+  };
+  for (OpOperand *use : to_vector(llvm::make_pointer_range(op->getUses())))
+    if (OpOperand *extraction = findExtraction(*use)) {
+      recreateFor(*extraction);
+      use->set(extraction->get());
+    }
+  for (OpOperand &use : llvm::make_early_inc_range(op->getUses()))
+    if (isChosen(use))
+      recreateFor(use);
+  if (op->use_empty())
+    op->erase();
 }
 
 /// Whether `op` spreads one element over an empty tensor, in any spelling.
@@ -104,23 +139,16 @@ void stow::separateDestinations(Operation *root) {
     if (!op->hasOneUse() && isFill(op))
       fills.push_back(op);
   });
-  for (linalg::LinalgOp fill : fills) {
-    for (OpOperand &use : llvm::make_early_inc_range(fill->getUses()))
-      if (getResultFor(use))
-        recreateFor(use, fill);
-    if (fill->use_empty())
-      fill->erase();
-  }
+  for (linalg::LinalgOp fill : fills)
+    recreateForUses(fill, [](OpOperand &use) { return !!getResultFor(use); });
 
   SmallVector<tensor::EmptyOp> empties;
-  root->walk([&](tensor::EmptyOp empty) { empties.push_back(empty); });
-  for (tensor::EmptyOp empty : empties) {
-    for (OpOperand &use : llvm::make_early_inc_range(empty->getUses()))
-      if (use.getOwner() != empty->getNextNode() || !empty->hasOneUse())
-        recreateFor(use, empty);
-    if (empty->use_empty())
-      empty.erase();
-  }
+  root->walk([&](tensor::EmptyOp empty) {
+    if (!empty->hasOneUse() || *empty->user_begin() != empty->getNextNode())
+      empties.push_back(empty);
+  });
+  for (tensor::EmptyOp empty : empties)
+    recreateForUses(empty, [](OpOperand &) { return true; });
 }
 
 namespace {

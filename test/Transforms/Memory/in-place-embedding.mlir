@@ -128,3 +128,17 @@ func.func @one_broadcast_starts_two_states(%x: tensor<f32>, %n: index, %step: in
   }
   return %r#0, %r#1 : !t, !t
 }
+
+// CHECK-LABEL: @updated_slices_keep_their_tensors
+// CHECK-COUNT-2: memref.alloc() {{.*}} memref<8x4xf32>
+func.func @updated_slices_keep_their_tensors(%a: !t, %x: f32, %i: index) -> (tensor<8x4xf32>, tensor<8x4xf32>) {
+  %e = tensor.empty() : tensor<8x4xf32>
+  %f = linalg.fill ins(%x : f32) outs(%e : tensor<8x4xf32>) -> tensor<8x4xf32>
+  %s = tensor.extract_slice %f[%i, 0] [4, 4] [1, 1] : tensor<8x4xf32> to !t
+  %0 = linalg.exp ins(%a : !t) outs(%s : !t) -> !t
+  %1 = tensor.insert_slice %0 into %f[%i, 0] [4, 4] [1, 1] : !t into tensor<8x4xf32>
+  %u = tensor.extract_slice %e[%i, 0] [4, 4] [1, 1] : tensor<8x4xf32> to !t
+  %2 = linalg.log ins(%a : !t) outs(%u : !t) -> !t
+  %3 = tensor.insert_slice %2 into %e[%i, 0] [4, 4] [1, 1] : !t into tensor<8x4xf32>
+  return %1, %3 : tensor<8x4xf32>, tensor<8x4xf32>
+}
