@@ -18,11 +18,11 @@ BUFFERIZE = (
     " function-boundary-type-conversion=identity-layout-map}"
 )
 TO_LLVM = (
-    "convert-bufferization-to-memref,convert-linalg-to-loops,scf-forall-to-for,"
+    "convert-bufferization-to-memref,convert-linalg-to-loops,"
     "async-func-to-async-runtime,async-to-async-runtime,async-runtime-ref-counting,"
     "convert-async-to-llvm,convert-vector-to-scf,expand-strided-metadata,"
     "lower-affine,convert-scf-to-cf,convert-vector-to-llvm,convert-math-to-llvm,"
-    "convert-math-to-libm,convert-to-llvm,reconcile-unrealized-casts"
+    "convert-math-to-libm,{allocator}convert-to-llvm,reconcile-unrealized-casts"
 )
 LIBRARIES = ("mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime")
 
@@ -34,19 +34,24 @@ def pipe(command: Sequence[str], text: str) -> str:
     ).stdout
 
 
-def lower(program: str, first: str = "") -> str:
-    """Lowers to the LLVM dialect, after the passes in `first`."""
-    passes = [first, BUFFERIZE if "tensor<" in program else "", TO_LLVM]
+def lower(program: str, first: str = "", count: bool = False) -> str:
+    """Lowers to the LLVM dialect, after the passes in `first`.
+
+    With `count`, allocations go to the program's own `_mlir_memref_to_llvm_*`.
+    """
+    allocator = "finalize-memref-to-llvm{use-generic-functions}," if count else ""
+    to_llvm = TO_LLVM.format(allocator=allocator)
+    passes = [first, BUFFERIZE if "tensor<" in program else "", to_llvm]
     pipeline = ",".join(filter(None, passes))
     return pipe(["mlir-opt", f"--pass-pipeline=builtin.module({pipeline})"], program)
 
 
-def execute(program: str) -> str:
+def execute(program: str, count: bool = False) -> str:
     """Returns what @main prints, less the addresses of printed buffers."""
     folder = os.environ["LLVM_LIB_DIR"]
     libraries = ",".join(f"{folder}/lib{name}.so" for name in LIBRARIES)
     runner = ["mlir-runner", "-O0", "--entry-point-result=void"]
-    output = pipe([*runner, f"--shared-libs={libraries}"], lower(program))
+    output = pipe([*runner, f"--shared-libs={libraries}"], lower(program, count=count))
     return re.sub(r"Unranked Memref base@ = \S+ rank = \d+ offset = \d+ ", "", output)
 
 

@@ -144,6 +144,9 @@ void ModulePlanner::findFunctions() {
     if (function.node.function.isExternal())
       continue;
     root.callees.push_back(&function.node);
+    function.hasFixedSignature =
+        !isa<FunctionType>(function.node.function.getFunctionType()) ||
+        llvm::any_of(function.node.function.getResultTypes(), isToken);
     op->walk([&, &callees = function.node.callees](CallOpInterface call) {
       if (Function *callee = getCallee(call))
         if (!cast<FunctionOpInterface>(call.resolveCallableInTable(&symbols))
@@ -160,13 +163,11 @@ void ModulePlanner::findFunctions() {
               functions.find(symbols.lookupNearestSymbolFrom(user, name));
           if (named == functions.end())
             return WalkResult::skip();
-          auto function = cast<FunctionOpInterface>(named->first);
+          
           bool isPlainCall =
               call && getCallee(call) == &named->second &&
               functions.contains(
-                  user->getParentOfType<FunctionOpInterface>()) &&
-              isa<FunctionType>(function.getFunctionType()) &&
-              llvm::none_of(function.getResultTypes(), isToken);
+                  user->getParentOfType<FunctionOpInterface>()) ;
           (isPlainCall ? named->second.isCalled
                        : named->second.hasFixedSignature) = true;
           return WalkResult::skip();

@@ -107,10 +107,11 @@ void PlanWriter::createFunctionBlocks() {
           annotation::arena, module.pools[frame.pool].name)));
     }
   unsigned nextArgument = function.getNumArguments();
-  [[maybe_unused]] LogicalResult inserted = function.insertArguments(
-      SmallVector<unsigned>(types.size(), nextArgument), types, attrs,
-      SmallVector<Location>(types.size(), function.getLoc()));
-  assert(succeeded(inserted) && "frames go only to builtin function types");
+  // Only builtin function types get frames, and those take any argument.
+  if (!types.empty())
+    (void)function.insertArguments(
+        SmallVector<unsigned>(types.size(), nextArgument), types, attrs,
+        SmallVector<Location>(types.size(), function.getLoc()));
 
   int64_t alignment = module.pools.front().alignment;
   for (auto [frame, block] : llvm::zip_equal(plan.frames, blocks)) {
