@@ -46,6 +46,7 @@ private:
   LogicalResult addConstraints(const FramePlan &frame,
                                offsets::Problem &problem);
   void addStreamOrder(const FramePlan &frame, offsets::Problem &problem);
+  SmallVector<SiteId> addBins(const FramePlan &frame, offsets::Problem &problem);
   void findPeak(FramePlan &frame, const offsets::Problem &problem);
   LogicalResult diagnose(const FramePlan &frame, llvm::Error error);
   LogicalResult solve(FramePlan &frame);
@@ -257,6 +258,51 @@ void FrameSolver::addStreamOrder(const FramePlan &frame,
   }
 }
 
+/// Lends each result to temporaries until it is first used. Returns the result
+/// behind each bin.
+SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
+                                         offsets::Problem &problem) {
+  SmallVector<SiteId> lenders;
+  if (!isAbsolute(frame) || analysis.lifetimes.isConcurrent() ||
+      !plan.function.getFunctionBody().hasOneBlock())
+    return lenders;
+  
+  for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
+    if (buffer.placement != BufferPlan::Placement::Result || buffer.pool != frame.pool || !buffer.size)
+      continue;
+    
+    const Site &site = buffer.site;
+    const Fate &fate = analysis.getFate(site);
+    if (site.kind == Site::Kind::Allocation && site.type.hasStaticShape() &&
+        site.op->getDiscardableAttrs().empty() && !fate.freedAt &&
+        cast<MemRefType>(site.type).getLayout().isIdentity())
+      lenders.push_back(id);
+  }
+  // Making results early is free only if the heap is highest at the end.
+  if (lenders.empty() || !plan.heap[frame.pool].onlyGrows)
+    return {};
+
+  for (SiteId id : lenders)
+    problem.bins.push_back({*plan.buffers[id].size,
+                            analysis.getFate(plan.buffers[id].site).alive.getHull().begin,
+                            frame.alignment});
+  // A slot's offsets lie in one block, and constraints speak of the arena. An
+  // idle tail keeps such buffers out of all bins.
+  for (SiteId id : frame.buffers) {
+    const BufferPlan &buffer = plan.buffers[id];
+    if (buffer.avoided.empty() && !hasAddressConstraint(buffer.site) &&
+        !getAnnotation<StringAttr>(buffer, annotation::lifelong))
+      continue;
+    for (offsets::Buffer &row : MutableArrayRef(problem.buffers).slice(firstRow[id], buffer.avoided.size() + 1)) {
+      int64_t end = analysis.timeline.getNumTicks() + 1;
+      if (row.lifelong == offsets::Lifelong::None || row.lifelong == offsets::Lifelong::Start)
+        row.gaps.push_back({row.upper, end});
+      row.upper = end;
+    }
+  }
+  return lenders;
+}
+
 void FrameSolver::findPeak(FramePlan &frame, const offsets::Problem &problem) {
   SmallVector<std::pair<int64_t, int64_t>> changes;
   for (const offsets::Buffer &row : problem.buffers) {
@@ -265,6 +311,8 @@ void FrameSolver::findPeak(FramePlan &frame, const offsets::Problem &problem) {
     for (const offsets::Gap &gap : row.gaps)
       changes.append({{gap.lower, -bytes}, {gap.upper, bytes}});
   }
+  for (const offsets::Bin &bin : problem.bins)
+    changes.emplace_back(bin.freeUntil, bin.size);
   llvm::sort(changes);
   uint64_t load = 0;
   for (auto [tick, change] : changes)
@@ -308,6 +356,7 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
   problem.sizeRule = pool.sizeRule;
   if (isAbsolute(frame))
     problem.reserved = pool.reserved;
+  SmallVector<SiteId> lenders = addBins(frame, problem);
   if (options.onProblem && frame.isScratch())
     options.onProblem(plan.function, pool, problem);
 
@@ -333,6 +382,13 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
     llvm::append_range(buffer.offsets,
                        ArrayRef(solution->offsets)
                            .slice(firstRow[id], buffer.avoided.size() + 1));
+    if (offsets::BinId bin = solution->binOf(firstRow[id]); bin != offsets::mainArena) {
+      BufferPlan &result = plan.buffers[lenders[bin]];
+      buffer.lender = lenders[bin];
+      result.isLent = true;
+      result.alignment = std::max(result.alignment, buffer.alignment);
+      continue;
+    }
     // The height leaves out empty buffers, whose offsets must be inside too.
     for (int64_t offset : buffer.offsets)
       frame.size = std::max(frame.size, offset + *buffer.size);

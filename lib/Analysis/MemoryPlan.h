@@ -50,8 +50,13 @@ struct BufferPlan {
   /// A slot has one offset more than it avoids values.
   unsigned frame = 0;
   llvm::SmallVector<int64_t, 1> offsets;
+  /// Set if the offset counts from the start of this result instead.
+  std::optional<SiteId> lender;
   /// The op after which a slot's bytes belong to nothing, if there is one.
   mlir::Operation *diesAfter = nullptr;
+
+  /// A result that holds slots until it is written, and so is made on entry.
+  bool isLent = false;
 
   /// Why it is on the heap, and the op that causes this.
   Escape unplanned;
@@ -79,7 +84,8 @@ struct FramePlan {
   int64_t size = 0, alignment = 1;
   /// No offsets give a smaller size.
   int64_t lowerBound = 0;
-  /// The most aligned bytes alive at once, and the first tick with as many.
+  /// The most aligned bytes alive at once, results that can be lent included,
+  /// and the first tick with as many.
   int64_t peakLoad = 0, peakTick = 0;
 
   bool isScratch() const { return kind != Kind::Lane && results.empty(); }
@@ -88,6 +94,8 @@ struct FramePlan {
 /// What a function and its callees take from one pool beside its frames.
 struct HeapUsage {
   int64_t peak = 0, peakTick = 0;
+  /// Nothing is freed before the function returns.
+  bool onlyGrows = false;
   /// Set if there is no bound.
   Escape unbounded;
   /// What is alive at the peak, as the op and its bytes.

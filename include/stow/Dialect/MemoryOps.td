@@ -48,7 +48,8 @@ def Stow_SlotOp : Stow_Op<"slot", [AttrSizedOperandSegments]> {
   let summary = "A typed buffer at a constant offset in a block of bytes";
   let description = [{
     Stands for a fresh, uninitialized buffer at `offsets[0]` in `arena`, which
-    is a `stow.arena`, another slot, a `stow.lane` or a function's argument.
+    is a `stow.arena`, a `stow.lane`, a function's argument, or a result that
+    is lent until it is written.
     The buffer lies inside `arena` and has its memory space.
 
     A buffer of dynamic shape gives `bound`, the most bytes that it takes.

@@ -10,6 +10,8 @@
 #include "Transforms/Memory/PickUnused.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
@@ -37,8 +39,12 @@ public:
 private:
   void checkBound(Location loc, ArrayAttr bound, MemRefType type,
                   function_ref<Value(unsigned)> getExtent);
+  void emitAssertion(Location loc, Value holds, StringRef message);
   FlatSymbolRefAttr createGlobal(const FramePlan &frame);
   void createFunctionBlocks();
+  Value getBlock(const BufferPlan &slot) const {
+    return slot.lender ? lent.at(&plan.buffers[*slot.lender]) : blocks[slot.frame];
+  }
   Value createSlot(const BufferPlan &buffer, MemRefType type);
   Value createBuffer(const BufferPlan &buffer);
   void poisonSlot(const BufferPlan &buffer);
@@ -53,8 +59,28 @@ private:
   OpBuilder builder;
   /// The bytes of each frame.
   SmallVector<Value> blocks;
+  /// The bytes of each result that is lent.
+  DenseMap<const BufferPlan *, Value> lent;
 };
 } // namespace
+
+void PlanWriter::emitAssertion(Location loc, Value holds, StringRef message) {
+  Operation *parent = builder.getInsertionBlock()->getParentOp();
+  if (!parent->getParentOfType<async::ExecuteOp>()) {
+    cf::AssertOp::create(builder, loc, holds, message);
+    return;
+  }
+  // Upstream cannot lower an assertion in a region inside a task, but a call.
+  OpBuilder inner(function.getContext());
+  auto check = func::FuncOp::create(inner, loc, "stow_check_bound",
+                                    inner.getFunctionType(holds.getType(), {}));
+  check.setPrivate();
+  inner.setInsertionPointToStart(check.addEntryBlock());
+  cf::AssertOp::create(inner, loc, check.getArgument(0), message);
+  func::ReturnOp::create(inner, loc);
+  symbols.getSymbolTable(function->getParentOp()).insert(check);
+  func::CallOp::create(builder, loc, check, holds);
+}
 
 void PlanWriter::checkBound(Location loc, ArrayAttr bound, MemRefType type,
                             function_ref<Value(unsigned)> getExtent) {
@@ -65,8 +91,7 @@ void PlanWriter::checkBound(Location loc, ArrayAttr bound, MemRefType type,
     Value fits = arith::CmpIOp::create(
         builder, loc, arith::CmpIPredicate::ule, extent,
         arith::ConstantIndexOp::create(builder, loc, most.getInt()));
-    cf::AssertOp::create(
-        builder, loc, fits,
+    emitAssertion(loc, fits,
         llvm::formatv(
             "dimension {0} of a buffer in @{1} exceeds its stow.bound of {2}",
             dim, function.getName(), most.getInt())
@@ -125,6 +150,13 @@ void PlanWriter::createFunctionBlocks() {
           builder.getI64IntegerAttr(frame.alignment),
           source == ArenaSource::Global ? createGlobal(frame) : nullptr);
   }
+  for (const BufferPlan &result : plan.buffers)
+    if (result.isLent)
+      lent[&result] = memref::AllocOp::create(
+          builder, result.site.op->getLoc(),
+          module.getType(*plan.getScratch(result.pool)).clone({*result.size}),
+          builder.getI64IntegerAttr(result.alignment));
+
   const FramePlan *scratch = plan.getScratch(0);
   function->setAttr(annotation::arenaSize,
                     builder.getI64IntegerAttr(scratch ? scratch->size : 0));
@@ -136,7 +168,7 @@ Value PlanWriter::createSlot(const BufferPlan &buffer, MemRefType type) {
   Operation *op = buffer.site.op;
   auto alloc = dyn_cast<memref::AllocOp>(op);
   auto slot = SlotOp::create(
-      builder, op->getLoc(), type, blocks[buffer.frame], buffer.offsets,
+      builder, op->getLoc(), type, getBlock(buffer), buffer.offsets,
       alloc ? alloc.getDynamicSizes() : ValueRange(),
       type.hasStaticShape() ? nullptr : builder.getI64IntegerAttr(*buffer.size),
       buffer.avoided);
@@ -159,6 +191,9 @@ Value PlanWriter::createBuffer(const BufferPlan &buffer) {
 
   if (buffer.placement == Placement::Slot)
     return createSlot(buffer, cast<MemRefType>(site.type));
+  if (buffer.isLent)
+    return SlotOp::create(builder, loc, site.type, lent.at(&buffer), ArrayRef<int64_t>{0},
+                          ValueRange(), IntegerAttr(), ValueRange());
   if (site.kind == Site::Kind::Frame || site.kind == Site::Kind::Workspace)
     return memref::AllocOp::create(builder, loc, cast<MemRefType>(site.type),
                                    builder.getI64IntegerAttr(buffer.alignment));
@@ -171,7 +206,7 @@ Value PlanWriter::createBuffer(const BufferPlan &buffer) {
 
 void PlanWriter::poisonSlot(const BufferPlan &buffer) {
   Location loc = buffer.site.op->getLoc();
-  Value block = blocks[buffer.frame];
+  Value block = getBlock(buffer);
   builder.setInsertionPointAfter(buffer.diesAfter);
   Value ones = arith::ConstantIntOp::create(builder, loc, -1, 8);
   for (int64_t offset : buffer.offsets) {
@@ -284,7 +319,7 @@ void PlanWriter::run(bool poison) {
       frames[site.op].push_back(value);
     } else if (site.kind == Site::Kind::Workspace) {
       workspaces[site.op].push_back(value);
-    } else if (buffer.placement == Placement::Slot) {
+    } else if (buffer.placement == Placement::Slot || buffer.isLent) {
       site.op->replaceAllUsesWith(ValueRange(value));
       obsolete.push_back(site.op);
     }
