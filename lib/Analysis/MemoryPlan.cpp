@@ -210,12 +210,12 @@ void ModulePlanner::summarizeRecursion(ArrayRef<FunctionOpInterface> cycle) {
     }
 }
 
-/// A frame on the heap must be freed as its result is, which works only if the
+/// A program may free a result, which frees a frame on the heap only if the
 /// frame is that result. Other callees go back to allocating their results.
 bool ModulePlanner::giveUpResultFrames(const FunctionPlan &caller) {
   for (const BufferPlan &buffer : caller.buffers) {
     if (buffer.site.kind != Site::Kind::Frame ||
-        buffer.placement == BufferPlan::Placement::Slot)
+        buffer.placement == BufferPlan::Placement::Slot || buffer.needsFree)
       continue;
     Function *callee = getCallee(cast<CallOpInterface>(buffer.site.op));
     const CalleeSummary::Frame &frame =

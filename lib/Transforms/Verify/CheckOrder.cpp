@@ -163,9 +163,11 @@ void RaceDetector::use(SlotOp slot, Operation *op, Event start, Event end) {
   tenant.uses[actor] = {end, op};
   if (isChecked)
     return;
+  // Through another value, the op may well mean an earlier trip's buffer.
+  bool namesSlot = llvm::any_of(op->getOperands(), [&](Value operand) { return getViewRoot(operand) == slot; });
   for (unsigned evicted : tenant.evicted)
     for (Use earlier : llvm::make_second_range(tenants[evicted].uses)) {
-      if (failed || earlier.event == end ||
+      if (failed || earlier.event == end || (tenants[evicted].slot == slot && !namesSlot) ||
           graph.precedes(earlier.event, start) || cannotReach(earlier.op, op))
         continue;
       InFlightDiagnostic error =
