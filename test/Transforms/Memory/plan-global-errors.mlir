@@ -1,0 +1,21 @@
+// RUN: stow-opt %s --split-input-file --verify-diagnostics --stow-plan-memory=arena=global
+
+func.func @f(%n: index) {
+  // expected-error @below {{arena=global needs this buffer planned, but its size has no bound}}
+  %0 = memref.alloc(%n) : memref<?xf32>
+  return
+}
+
+// -----
+
+func.func @callee() {
+  %0 = memref.alloc() : memref<4xf32>
+  return
+}
+func.func @f() {
+  scf.forall (%i) in (2) {
+    // expected-error @below {{with arena=global the callee cannot run twice at once}}
+    func.call @callee() : () -> ()
+  }
+  return
+}
