@@ -107,6 +107,8 @@ struct BlockEnd {
 struct Activity {
   llvm::SmallSetVector<Agent *, 4> agents;
   bool launches = false;
+  /// What each agent knows at the end, whichever blocks have run.
+  llvm::SmallDenseMap<Agent *, Clock, 4> clocksAfter;
 };
 
 class Simulation {
@@ -343,7 +345,7 @@ void Simulation::runRegions(Operation *op, Agent &agent) {
   // whether the yielded token comes after it.
   Clock lengthsBefore = lengths;
   auto loop = dyn_cast<LoopLikeOpInterface>(op);
-  bool carries = loop && loop.getLoopResults() && op->getNumRegions() == 1 &&
+  bool carries = loop && op->getNumRegions() == 1 && loop.getInits().size() == op->getNumResults() &&
                  !loop.getYieldedValues().empty();
   if (carries)
     for (Value carried : loop.getRegionIterArgs())
@@ -381,6 +383,8 @@ void Simulation::runRegions(Operation *op, Agent &agent) {
     }
 
   Activity &activity = activities[op] = openActivities.pop_back_val();
+  for (Agent *active : activity.agents)
+    activity.clocksAfter[active] = active->clock;
   if (op == function)
     return;
   openActivities.back().launches |= activity.launches;
@@ -395,7 +399,7 @@ void Simulation::runRegions(Operation *op, Agent &agent) {
     return;
   for (auto [init, carried, yielded, result] :
        llvm::zip(loop.getInits(), loop.getRegionIterArgs(),
-                 loop.getYieldedValues(), *loop.getLoopResults())) {
+                 loop.getYieldedValues(), op->getResults())) {
     Clock last = tokens.lookup(yielded);
     if (!tokens.lookup(carried).empty() && covers(last, tokens.lookup(carried)))
       tokens[result] = ifSkipped(last, getTokenClock(init, op), lengthsBefore);
@@ -452,11 +456,13 @@ void Simulation::finish(HolderId id) {
        block = block->getParentOp()->getBlock()) {
     Operation *parent = block->getParentOp();
     const Activity &activity = activities.at(parent);
-    bool repeats = !block->getParent()->hasOneBlock() ||
-                   Timeline::mayRepeatRegions(parent);
-    if (repeats && (activity.launches || activity.agents.size() > 1))
+    // A trip through several blocks may end after any of them.
+    bool branches = !block->getParent()->hasOneBlock();
+    const auto &clocks = branches ? activity.clocksAfter : blockEnds.at(block).clocks;
+    if ((branches || Timeline::mayRepeatRegions(parent)) &&
+        (activity.launches || activity.agents.size() > 1))
       for (Agent *agent : activity.agents) {
-        if (covers(blockEnds.at(block).clocks.lookup(agent), ordering.done))
+        if (covers(clocks.lookup(agent), ordering.done))
           continue;
         ordering.outlivesTrip = true;
         ordering.racesWithNextTrip |=

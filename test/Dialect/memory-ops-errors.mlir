@@ -131,25 +131,30 @@ module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a">, #
 
 // -----
 
+// expected-error @+2 {{failed to parse}}
 // expected-error @below {{alignment 48 is not a power of two}}
 module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a", alignment = 48>]>} {}
 
 // -----
 
+// expected-error @+2 {{failed to parse}}
 // expected-error @below {{capacity and spare cannot be negative}}
 module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a", capacity = -1>]>} {}
 
 // -----
 
+// expected-error @+2 {{failed to parse}}
 // expected-error @below {{granule must be positive}}
 module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a", granule = 0>]>} {}
 
 // -----
 
+// expected-error @+2 {{failed to parse}}
 // expected-error @below {{reserved takes pairs of offsets}}
 module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a", reserved = [0]>]>} {}
 
 // -----
 
+// expected-error @+2 {{failed to parse}}
 // expected-error @below {{reserved range [8, 4) is empty or negative}}
 module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a", reserved = [8, 4]>]>} {}

@@ -332,7 +332,7 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
     return;
   }
 
-  bool carries = loop && op->getNumRegions() == 1 && loop.getLoopResults();
+  bool carries = loop && op->getNumRegions() == 1 && loop.getInits().size() == op->getNumResults();
   auto getTokens = [&](ValueRange values) {
     return llvm::map_to_vector(
         values, [&](Value value) { return tokens.lookup(value); });
@@ -355,7 +355,7 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
     return;
   // With no trip the result is the initial token, and else the last one.
   for (auto [result, init, last] :
-       llvm::zip(*loop.getLoopResults(), inits, carried))
+       llvm::zip(op->getResults(), inits, carried))
     tokens[result] =
         graph.join(init && last && graph.precedes(init, last) ? init : 0, last);
 }

@@ -60,7 +60,7 @@ func.func @select_keeps_both(%c: i1) {
 func.func @unknown_handle_keeps_its_buffer() {
   %a = memref.alloc() : !t
   %handle = "npu.launch"() ({
-    func.call @use(%a) : (!t) -> ()
+    "npu.use"(%a) : (!t) -> ()
     "npu.end"() : () -> ()
   }) : () -> !npu.handle
   %b = memref.alloc() : !t
