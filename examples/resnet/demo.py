@@ -64,11 +64,16 @@ def main() -> int:
 
     print(report.stderr)
     print(f"before: {sum(map(count_bytes, before))} bytes in {len(before)} allocations")
-    print(f"after:  {after[1]} bytes in {report.stdout.count('memref.alloc(')} allocations")
+    print(
+        f"after:  {after[1]} bytes in {report.stdout.count('memref.alloc(')} allocations"
+    )
     if plain != planned:
         print(f"the results DIFFER:\n{plain}{planned}")
         return 1
-    scores = [struct.unpack("f", struct.pack("i", int(word)))[0] for word in re.findall(r"\d{6,}", plain)]
+    scores = [
+        struct.unpack("f", struct.pack("i", int(word)))[0]
+        for word in re.findall(r"\d{6,}", plain)
+    ]
     print("scores:", *(f"{score:.3f}" for score in scores))
     print("the results are equal, bit for bit")
     return 0

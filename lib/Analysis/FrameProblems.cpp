@@ -46,7 +46,8 @@ private:
   LogicalResult addConstraints(const FramePlan &frame,
                                offsets::Problem &problem);
   void addStreamOrder(const FramePlan &frame, offsets::Problem &problem);
-  SmallVector<SiteId> addBins(const FramePlan &frame, offsets::Problem &problem);
+  SmallVector<SiteId> addBins(const FramePlan &frame,
+                              offsets::Problem &problem);
   void findPeak(FramePlan &frame, const offsets::Problem &problem);
   LogicalResult diagnose(const FramePlan &frame, llvm::Error error);
   LogicalResult solve(FramePlan &frame);
@@ -266,11 +267,12 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
   if (!isAbsolute(frame) || analysis.lifetimes.isConcurrent() ||
       !plan.function.getFunctionBody().hasOneBlock())
     return lenders;
-  
+
   for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
-    if (buffer.placement != BufferPlan::Placement::Result || buffer.pool != frame.pool || !buffer.size)
+    if (buffer.placement != BufferPlan::Placement::Result ||
+        buffer.pool != frame.pool || !buffer.size)
       continue;
-    
+
     const Site &site = buffer.site;
     const Fate &fate = analysis.getFate(site);
     if (site.kind == Site::Kind::Allocation && site.type.hasStaticShape() &&
@@ -283,9 +285,10 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
     return {};
 
   for (SiteId id : lenders)
-    problem.bins.push_back({*plan.buffers[id].size,
-                            analysis.getFate(plan.buffers[id].site).alive.getHull().begin,
-                            frame.alignment});
+    problem.bins.push_back(
+        {*plan.buffers[id].size,
+         analysis.getFate(plan.buffers[id].site).alive.getHull().begin,
+         frame.alignment});
   // A slot's offsets lie in one block, and constraints speak of the arena. An
   // idle tail keeps such buffers out of all bins.
   for (SiteId id : frame.buffers) {
@@ -293,9 +296,12 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
     if (buffer.avoided.empty() && !hasAddressConstraint(buffer.site) &&
         !getAnnotation<StringAttr>(buffer, annotation::lifelong))
       continue;
-    for (offsets::Buffer &row : MutableArrayRef(problem.buffers).slice(firstRow[id], buffer.avoided.size() + 1)) {
+    for (offsets::Buffer &row :
+         MutableArrayRef(problem.buffers)
+             .slice(firstRow[id], buffer.avoided.size() + 1)) {
       int64_t end = analysis.timeline.getNumTicks() + 1;
-      if (row.lifelong == offsets::Lifelong::None || row.lifelong == offsets::Lifelong::Start)
+      if (row.lifelong == offsets::Lifelong::None ||
+          row.lifelong == offsets::Lifelong::Start)
         row.gaps.push_back({row.upper, end});
       row.upper = end;
     }
@@ -382,7 +388,8 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
     llvm::append_range(buffer.offsets,
                        ArrayRef(solution->offsets)
                            .slice(firstRow[id], buffer.avoided.size() + 1));
-    if (offsets::BinId bin = solution->binOf(firstRow[id]); bin != offsets::mainArena) {
+    if (offsets::BinId bin = solution->binOf(firstRow[id]);
+        bin != offsets::mainArena) {
       BufferPlan &result = plan.buffers[lenders[bin]];
       buffer.lender = lenders[bin];
       result.isLent = true;

@@ -345,7 +345,8 @@ void Simulation::runRegions(Operation *op, Agent &agent) {
   // whether the yielded token comes after it.
   Clock lengthsBefore = lengths;
   auto loop = dyn_cast<LoopLikeOpInterface>(op);
-  bool carries = loop && op->getNumRegions() == 1 && loop.getInits().size() == op->getNumResults() &&
+  bool carries = loop && op->getNumRegions() == 1 &&
+                 loop.getInits().size() == op->getNumResults() &&
                  !loop.getYieldedValues().empty();
   if (carries)
     for (Value carried : loop.getRegionIterArgs())
@@ -458,7 +459,8 @@ void Simulation::finish(HolderId id) {
     const Activity &activity = activities.at(parent);
     // A trip through several blocks may end after any of them.
     bool branches = !block->getParent()->hasOneBlock();
-    const auto &clocks = branches ? activity.clocksAfter : blockEnds.at(block).clocks;
+    const auto &clocks =
+        branches ? activity.clocksAfter : blockEnds.at(block).clocks;
     if ((branches || Timeline::mayRepeatRegions(parent)) &&
         (activity.launches || activity.agents.size() > 1))
       for (Agent *agent : activity.agents) {

@@ -178,9 +178,10 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
         add(op, {span.begin, span.begin}, callee.peak, 1);
     }
 
-  usage.onlyGrows = !usage.unbounded && llvm::all_of(loads, [&](const Load &load) {
-    return load.span.end == always.end ;
-  });
+  usage.onlyGrows =
+      !usage.unbounded && llvm::all_of(loads, [&](const Load &load) {
+        return load.span.end == always.end;
+      });
 
   SmallVector<std::pair<int64_t, int64_t>> changes;
   for (const Load &load : loads)

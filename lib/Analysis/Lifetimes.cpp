@@ -145,8 +145,10 @@ Lifetimes::Lifetimes(FunctionOpInterface function, const Timeline &timeline,
       // An earlier trip's buffer may be in use after its last user was issued.
       if (!holder.site && !spans.empty() &&
           timeline.isInLoop(holder.definitionTick))
-        spans.add({holder.definitionTick,
-           std::max(holder.definitionTick, timeline.getSpan(&holder.block->back()).begin - 1)});
+        spans.add(
+            {holder.definitionTick,
+             std::max(holder.definitionTick,
+                      timeline.getSpan(&holder.block->back()).begin - 1)});
     }
     fate.alive = spans;
     fate.escape = holder.escape;

@@ -163,11 +163,10 @@ void ModulePlanner::findFunctions() {
               functions.find(symbols.lookupNearestSymbolFrom(user, name));
           if (named == functions.end())
             return WalkResult::skip();
-          
+
           bool isPlainCall =
               call && getCallee(call) == &named->second &&
-              functions.contains(
-                  user->getParentOfType<FunctionOpInterface>()) ;
+              functions.contains(user->getParentOfType<FunctionOpInterface>());
           (isPlainCall ? named->second.isCalled
                        : named->second.hasFixedSignature) = true;
           return WalkResult::skip();

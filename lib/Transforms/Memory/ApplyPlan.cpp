@@ -9,8 +9,8 @@
 #include "Analysis/SizeBounds.h"
 #include "Transforms/Memory/PickUnused.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Async/IR/Async.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -43,7 +43,8 @@ private:
   FlatSymbolRefAttr createGlobal(const FramePlan &frame);
   void createFunctionBlocks();
   Value getBlock(const BufferPlan &slot) const {
-    return slot.lender ? lent.at(&plan.buffers[*slot.lender]) : blocks[slot.frame];
+    return slot.lender ? lent.at(&plan.buffers[*slot.lender])
+                       : blocks[slot.frame];
   }
   Value createSlot(const BufferPlan &buffer, MemRefType type);
   Value createBuffer(const BufferPlan &buffer);
@@ -91,7 +92,8 @@ void PlanWriter::checkBound(Location loc, ArrayAttr bound, MemRefType type,
     Value fits = arith::CmpIOp::create(
         builder, loc, arith::CmpIPredicate::ule, extent,
         arith::ConstantIndexOp::create(builder, loc, most.getInt()));
-    emitAssertion(loc, fits,
+    emitAssertion(
+        loc, fits,
         llvm::formatv(
             "dimension {0} of a buffer in @{1} exceeds its stow.bound of {2}",
             dim, function.getName(), most.getInt())
@@ -192,8 +194,9 @@ Value PlanWriter::createBuffer(const BufferPlan &buffer) {
   if (buffer.placement == Placement::Slot)
     return createSlot(buffer, cast<MemRefType>(site.type));
   if (buffer.isLent)
-    return SlotOp::create(builder, loc, site.type, lent.at(&buffer), ArrayRef<int64_t>{0},
-                          ValueRange(), IntegerAttr(), ValueRange());
+    return SlotOp::create(builder, loc, site.type, lent.at(&buffer),
+                          ArrayRef<int64_t>{0}, ValueRange(), IntegerAttr(),
+                          ValueRange());
   if (site.kind == Site::Kind::Frame || site.kind == Site::Kind::Workspace)
     return memref::AllocOp::create(builder, loc, cast<MemRefType>(site.type),
                                    builder.getI64IntegerAttr(buffer.alignment));

@@ -164,10 +164,13 @@ void RaceDetector::use(SlotOp slot, Operation *op, Event start, Event end) {
   if (isChecked)
     return;
   // Through another value, the op may well mean an earlier trip's buffer.
-  bool namesSlot = llvm::any_of(op->getOperands(), [&](Value operand) { return getViewRoot(operand) == slot; });
+  bool namesSlot = llvm::any_of(op->getOperands(), [&](Value operand) {
+    return getViewRoot(operand) == slot;
+  });
   for (unsigned evicted : tenant.evicted)
     for (Use earlier : llvm::make_second_range(tenants[evicted].uses)) {
-      if (failed || earlier.event == end || (tenants[evicted].slot == slot && !namesSlot) ||
+      if (failed || earlier.event == end ||
+          (tenants[evicted].slot == slot && !namesSlot) ||
           graph.precedes(earlier.event, start) || cannotReach(earlier.op, op))
         continue;
       InFlightDiagnostic error =
@@ -332,7 +335,8 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
     return;
   }
 
-  bool carries = loop && op->getNumRegions() == 1 && loop.getInits().size() == op->getNumResults();
+  bool carries = loop && op->getNumRegions() == 1 &&
+                 loop.getInits().size() == op->getNumResults();
   auto getTokens = [&](ValueRange values) {
     return llvm::map_to_vector(
         values, [&](Value value) { return tokens.lookup(value); });
@@ -354,8 +358,7 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
   if (!carries)
     return;
   // With no trip the result is the initial token, and else the last one.
-  for (auto [result, init, last] :
-       llvm::zip(op->getResults(), inits, carried))
+  for (auto [result, init, last] : llvm::zip(op->getResults(), inits, carried))
     tokens[result] =
         graph.join(init && last && graph.precedes(init, last) ? init : 0, last);
 }

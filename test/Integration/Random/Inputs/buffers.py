@@ -68,11 +68,17 @@ class BufferProgram(Builder):
             bound = "" if unbounded else f"{{stow.bound = [{kind.length + 3}]}}"
             made = f"memref<?x{kind.element}>"
             name = self.define(f"memref.alloc({length}) {bound} : {made}")
-        return name if made == kind else self.define(f"memref.cast {name} : {made} to {kind}")
+        return (
+            name
+            if made == kind
+            else self.define(f"memref.cast {name} : {made} to {kind}")
+        )
 
     def compute(self, scope, inputs, output, reverse):
         """Fills `output` from the inputs, which a reversed read must not alias."""
-        read = f"affine_map<(i) -> ({f'{output[1].length - 1} - i' if reverse else 'i'})>"
+        read = (
+            f"affine_map<(i) -> ({f'{output[1].length - 1} - i' if reverse else 'i'})>"
+        )
         maps = ", ".join([read] * len(inputs) + ["affine_map<(i) -> (i)>"])
         self.emit(
             f'linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel"]}}'
@@ -122,14 +128,18 @@ class BufferProgram(Builder):
         if kind.length == 8:
             half = Buffer(4, kind.element, strided=True)
             offset = self.index(self.rng.randint(0, 4))
-            name = self.define(f"memref.subview {name}[{offset}] [4] [1] : {kind} to {half}")
+            name = self.define(
+                f"memref.subview {name}[{offset}] [4] [1] : {kind} to {half}"
+            )
             scope.values.append((name, half))
         elif not kind.strided:
             square = f"memref<2x2x{kind.element}>"
             name = self.define(
                 f"memref.expand_shape {name} [[0, 1]] output_shape [2, 2] : {kind} into {square}"
             )
-            name = self.define(f"memref.collapse_shape {name} [[0, 1]] : {square} into {kind}")
+            name = self.define(
+                f"memref.collapse_shape {name} [[0, 1]] : {square} into {kind}"
+            )
             scope.values.append((name, kind))
 
     def affine_loop(self, scope):
@@ -150,7 +160,9 @@ class BufferProgram(Builder):
         inner = self.enter_trip(scope, counter, carried)
         self.block(inner)
         step = self.define(f"arith.addi {counter}, %c1 : index")
-        self.emit(f"cf.br {head}({typed([(step, 'index'), *self.pick_for(inner, carried)])})\n}}")
+        self.emit(
+            f"cf.br {head}({typed([(step, 'index'), *self.pick_for(inner, carried)])})\n}}"
+        )
         scope.values += results
 
     def cf_branch(self, scope):
@@ -184,7 +196,9 @@ class BufferProgram(Builder):
         if self.rng.random() < 0.5:
             self.emit(f"scf.forall ({counter}) in (4) {{")
         else:
-            self.emit(f"scf.parallel ({counter}) = (%c0) to ({self.index(4)}) step (%c1) {{")
+            self.emit(
+                f"scf.parallel ({counter}) = (%c0) to ({self.index(4)}) step (%c1) {{"
+            )
         self.run_apart(scope, output, counter)
         self.emit("}")
         scope.values.append(output)
@@ -217,6 +231,8 @@ class BufferProgram(Builder):
 
         attributes = "attributes {stow.any_order}" if self.any_order else ""
         self.function(
-            f"@{self.name}|{attributes}", [("%zero", "index"), ("%sum", "memref<i32>")], body
+            f"@{self.name}|{attributes}",
+            [("%zero", "index"), ("%sum", "memref<i32>")],
+            body,
         )
         return "\n".join(self.functions)

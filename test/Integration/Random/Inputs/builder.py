@@ -89,7 +89,9 @@ class Builder:
     def enter_trip(self, scope, counter, carried):
         inner = scope.nest()
         inner.values += carried
-        inner.conditions.append(self.define(f"arith.index_cast {counter} : index to i1"))
+        inner.conditions.append(
+            self.define(f"arith.index_cast {counter} : index to i1")
+        )
         return inner
 
     def block(self, scope, length=None):
@@ -109,11 +111,17 @@ class Builder:
         first = self.pick(scope)
         second = self.pick(scope, first[1])
         operands = f"{self.condition(scope)}, {first[0]}, {second[0]}"
-        scope.values.append((self.define(f"arith.select {operands} : {first[1]}"), first[1]))
+        scope.values.append(
+            (self.define(f"arith.select {operands} : {first[1]}"), first[1])
+        )
 
     def branch(self, scope):
-        results = self.declare(self.random_type() for _ in range(self.rng.randint(1, 2)))
-        self.emit(f"{names(results)} = scf.if {self.condition(scope)} -> ({types(results)}) {{")
+        results = self.declare(
+            self.random_type() for _ in range(self.rng.randint(1, 2))
+        )
+        self.emit(
+            f"{names(results)} = scf.if {self.condition(scope)} -> ({types(results)}) {{"
+        )
         for end in ("} else {", "}"):
             inner = scope.nest()
             self.block(inner)
@@ -158,7 +166,9 @@ class Builder:
         inner = self.enter_trip(scope, second, after)
         self.block(inner)
         step = self.define(f"arith.addi {second}, %c1 : index")
-        self.emit(f"scf.yield {typed([(step, 'index'), *self.pick_for(inner, before)])}\n}}")
+        self.emit(
+            f"scf.yield {typed([(step, 'index'), *self.pick_for(inner, before)])}\n}}"
+        )
         scope.values += results
 
     def label(self, name, arguments):
@@ -208,9 +218,13 @@ class Builder:
         if source == target:
             return value
         if source[0] == "f":
-            return self.convert(self.define(f"arith.fptosi {value} : {source} to i32"), "i32", target)
+            return self.convert(
+                self.define(f"arith.fptosi {value} : {source} to i32"), "i32", target
+            )
         if target[0] == "f":
-            return self.define(f"arith.sitofp {self.convert(value, source, 'i8')} : i8 to {target}")
+            return self.define(
+                f"arith.sitofp {self.convert(value, source, 'i8')} : i8 to {target}"
+            )
         cast = "extsi" if int(source[1:]) < int(target[1:]) else "trunci"
         return self.define(f"arith.{cast} {value} : {source} to {target}")
 
@@ -220,7 +234,9 @@ class Builder:
         factor = self.define("arith.constant 31 : i32")
         for value, element in elements:
             scaled = self.define(f"arith.muli {total}, {factor} : i32")
-            total = self.define(f"arith.addi {scaled}, {self.convert(value, element, 'i32')} : i32")
+            total = self.define(
+                f"arith.addi {scaled}, {self.convert(value, element, 'i32')} : i32"
+            )
         return total
 
     def position(self, dimension=0):

@@ -59,10 +59,16 @@ def find_faults(kind, seeds, options):
         capture_output=True,
     )
     if planned.returncode:
-        return [re.sub(r"(?m)^(@|  (pool|not|unplanned|  \w)).*\n", "", planned.stderr)[:2000]]
+        return [
+            re.sub(r"(?m)^(@|  (pool|not|unplanned|  \w)).*\n", "", planned.stderr)[
+                :2000
+            ]
+        ]
 
     try:
-        want, got = (execute(each, count=True).split() for each in (text, planned.stdout))
+        want, got = (
+            execute(each, count=True).split() for each in (text, planned.stdout)
+        )
     except subprocess.CalledProcessError as error:
         return [str(error)]
     assert len(want) == len(got) == 2 * len(programs)
@@ -73,7 +79,9 @@ def find_faults(kind, seeds, options):
         if got[2 * i + 1] != "0":
             faults.append(f"{program.name} leaks")
         allowed = ["the callee allocates it", *program.allowed_reasons()]
-        for report in re.findall(rf"(?m)^@{program.name}(?:_\w+)?\n((?: .*\n)*)", planned.stderr):
+        for report in re.findall(
+            rf"(?m)^@{program.name}(?:_\w+)?\n((?: .*\n)*)", planned.stderr
+        ):
             for reason in re.findall(r"(?m)^  unplanned: .*: (.*)$", report):
                 if reason not in allowed:
                     faults.append(f"{program.name} has an unplanned buffer: {reason}")
@@ -92,7 +100,9 @@ def main():
         if not (together := find_faults(kind, seeds, options)):
             continue
         alone = {seed: find_faults(kind, [seed], options) for seed in seeds}
-        for seed, faults in alone.items() if any(alone.values()) else [(start, together)]:
+        for seed, faults in (
+            alone.items() if any(alone.values()) else [(start, together)]
+        ):
             if faults:
                 faulty += 1
                 print(f"seed {seed}, options '{options}': {faults[0]}", flush=True)

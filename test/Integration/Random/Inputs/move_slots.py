@@ -33,27 +33,37 @@ def move(rng, function):
 
 def main():
     count, rng = int(sys.argv[1]), random.Random(0)
-    valid = pipe(["stow-opt", "--stow-plan-pipeline=lower=none"], generate("buffers", range(count))[1])
+    valid = pipe(
+        ["stow-opt", "--stow-plan-pipeline=lower=none"],
+        generate("buffers", range(count))[1],
+    )
     accepted, refused, harmless = valid, 0, 0
     for seed in range(count):
-        functions = re.findall(rf"(?ms)^  func\.func (?:private )?@p{seed}[_(].*?^  }}", valid)
+        functions = re.findall(
+            rf"(?ms)^  func\.func (?:private )?@p{seed}[_(].*?^  }}", valid
+        )
         if not (moved := move(rng, functions[-1])):
             continue
         verdict = subprocess.run(
             ["stow-opt", "--stow-verify-plan"],
-            input="\n".join([*re.findall(r"(?m)^#.*", valid), *functions[:-1], moved]).replace(
-                "func.call @stow_check_bound", "// "
-            ),
+            input="\n".join(
+                [*re.findall(r"(?m)^#.*", valid), *functions[:-1], moved]
+            ).replace("func.call @stow_check_bound", "// "),
             text=True,
             capture_output=True,
         )
         if verdict.returncode:
-            assert re.search("error: .* uses (a buffer whose )?bytes", verdict.stderr), verdict.stderr
+            assert re.search(
+                "error: .* uses (a buffer whose )?bytes", verdict.stderr
+            ), verdict.stderr
             refused += 1
         else:
             accepted, harmless = accepted.replace(functions[-1], moved), harmless + 1
 
-    want, got = (execute(pipe(["stow-opt", "--stow-lower"], text), count=True) for text in (valid, accepted))
+    want, got = (
+        execute(pipe(["stow-opt", "--stow-lower"], text), count=True)
+        for text in (valid, accepted)
+    )
     assert want == got, f"{want}\n{got}"
     print(f"refused {refused} moves; the other {harmless} are harmless")
 

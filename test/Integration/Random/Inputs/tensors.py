@@ -48,7 +48,9 @@ class TensorProgram(Builder):
         return self.unit * self.rng.choice([1, 2, 4])
 
     def random_type(self):
-        return Tensor(self.extent(), self.extent(), self.rng.choice(["i8", "i32", "i32"]))
+        return Tensor(
+            self.extent(), self.extent(), self.rng.choice(["i8", "i32", "i32"])
+        )
 
     def add(self, scope, text, kind):
         scope.values.append((self.define(text), kind))
@@ -59,7 +61,9 @@ class TensorProgram(Builder):
 
     def filled(self, kind, element):
         start = self.define(f"arith.constant {self.rng.randint(0, 3)} : {element}")
-        fill = f"linalg.fill ins({start} : {element}) outs({self.empty(kind)}) -> {kind}"
+        fill = (
+            f"linalg.fill ins({start} : {element}) outs({self.empty(kind)}) -> {kind}"
+        )
         return f"{self.define(fill)} : {kind}"
 
     def make(self, scope, kind):
@@ -67,7 +71,9 @@ class TensorProgram(Builder):
         for value in self.rng.sample(scope.values, min(len(scope.values), 4)):
             if value[1][:2] in (kind[:2], kind[1::-1]):
                 inputs.append(value)
-                same = value[1][:2] == kind[:2] and (kind[0] != kind[1] or self.rng.random() < 0.7)
+                same = value[1][:2] == kind[:2] and (
+                    kind[0] != kind[1] or self.rng.random() < 0.7
+                )
                 maps.append("i, j" if same else "j, i")
         listed = ", ".join(f"affine_map<(i, j) -> ({one})>" for one in [*maps, "i, j"])
         name = self.define(
@@ -77,7 +83,9 @@ class TensorProgram(Builder):
         elements = self.declare([*(each.element for _, each in inputs), kind.element])
         self.label("^bb0", elements)
         mixed = self.mix([*elements[:-1], self.position(0), self.position(1)])
-        self.emit(f"linalg.yield {self.convert(mixed, 'i32', kind.element)} : {kind.element}")
+        self.emit(
+            f"linalg.yield {self.convert(mixed, 'i32', kind.element)} : {kind.element}"
+        )
         self.emit(f"}} -> {kind}")
         scope.values.append((name, kind))
         return name, kind
@@ -85,14 +93,19 @@ class TensorProgram(Builder):
     def arithmetic(self, scope):
         name, kind = self.pick(scope)
         op = self.rng.choice(["addi", "muli", "subi", "maxsi"])
-        self.add(scope, f"arith.{op} {name}, {self.pick(scope, kind)[0]} : {kind}", kind)
+        self.add(
+            scope, f"arith.{op} {name}, {self.pick(scope, kind)[0]} : {kind}", kind
+        )
 
     def cast(self, scope):
         name, kind = self.pick(scope)
         if kind.element == "i32":
             op, target = "trunci", kind._replace(element="i8")
         else:
-            op, target = self.rng.choice(["extsi", "extui"]), kind._replace(element="i32")
+            op, target = (
+                self.rng.choice(["extsi", "extui"]),
+                kind._replace(element="i32"),
+            )
         self.add(scope, f"arith.{op} {name} : {kind} to {target}", target)
 
     def transpose(self, scope):
@@ -105,16 +118,32 @@ class TensorProgram(Builder):
         name, kind = self.pick(scope)
         flat = f"tensor<{kind.rows * kind.columns}x{kind.element}>"
         recut = Tensor(kind.columns, kind.rows, kind.element)
-        name = self.define(f"tensor.collapse_shape {name} [[0, 1]] : {kind} into {flat}")
+        name = self.define(
+            f"tensor.collapse_shape {name} [[0, 1]] : {kind} into {flat}"
+        )
         shape = f"output_shape [{recut.rows}, {recut.columns}]"
-        self.add(scope, f"tensor.expand_shape {name} [[0, 1]] {shape} : {flat} into {recut}", recut)
+        self.add(
+            scope,
+            f"tensor.expand_shape {name} [[0, 1]] {shape} : {flat} into {recut}",
+            recut,
+        )
 
     def matmul(self, scope):
         left = self.pick(scope)
-        right = self.pick(scope, Tensor(left[1].columns, self.extent(), left[1].element))
+        right = self.pick(
+            scope, Tensor(left[1].columns, self.extent(), left[1].element)
+        )
         kind = Tensor(left[1].rows, right[1].columns, "i32")
-        start = typed([self.pick(scope, kind)]) if self.rng.random() < 0.2 else self.filled(kind, "i32")
-        self.add(scope, f"linalg.matmul ins({typed([left, right])}) outs({start}) -> {kind}", kind)
+        start = (
+            typed([self.pick(scope, kind)])
+            if self.rng.random() < 0.2
+            else self.filled(kind, "i32")
+        )
+        self.add(
+            scope,
+            f"linalg.matmul ins({typed([left, right])}) outs({start}) -> {kind}",
+            kind,
+        )
 
     def row_sums(self, scope):
         name, kind = self.pick(scope)
@@ -140,13 +169,21 @@ class TensorProgram(Builder):
         name, kind = self.pick(scope)
         part, window = self.window(kind)
         source = self.pick(scope, part)[0]
-        self.add(scope, f"tensor.insert_slice {source} into {name}{window} : {part} into {kind}", kind)
+        self.add(
+            scope,
+            f"tensor.insert_slice {source} into {name}{window} : {part} into {kind}",
+            kind,
+        )
 
     def pad(self, scope):
         name, kind = self.pick(scope, self.random_type()._replace(rows=self.unit))
         padded, low = kind._replace(rows=2 * self.unit), self.rng.randint(0, self.unit)
         value = self.define(f"arith.constant 7 : {kind.element}")
-        self.add(scope, f"tensor.pad {name} low[{low}, 0] high[{self.unit - low}, 0] {{", padded)
+        self.add(
+            scope,
+            f"tensor.pad {name} low[{low}, 0] high[{self.unit - low}, 0] {{",
+            padded,
+        )
         self.label("^bb0", self.declare(["index", "index"]))
         self.emit(f"tensor.yield {value} : {kind.element}\n}} : {kind} to {padded}")
 
@@ -154,7 +191,9 @@ class TensorProgram(Builder):
         kind = self.random_type()._replace(columns=self.unit)
         both = kind._replace(columns=2 * self.unit)
         operands = f"{self.pick(scope, kind)[0]}, {self.pick(scope, kind)[0]}"
-        self.add(scope, f"tensor.concat dim(1) {operands} : ({kind}, {kind}) -> {both}", both)
+        self.add(
+            scope, f"tensor.concat dim(1) {operands} : ({kind}, {kind}) -> {both}", both
+        )
 
     def observe(self, scope, value=None):
         name, kind = value or self.pick(scope)
@@ -168,7 +207,9 @@ class TensorProgram(Builder):
         self.emit(f"linalg.yield {self.mix(elements[::-1])} : i32\n}} -> tensor<i32>")
         old = self.define("memref.load %sum[] : memref<i32>")
         new = self.define(f"tensor.extract {total}[] : tensor<i32>")
-        self.emit(f"memref.store {self.mix([(old, 'i32'), (new, 'i32')])}, %sum[] : memref<i32>")
+        self.emit(
+            f"memref.store {self.mix([(old, 'i32'), (new, 'i32')])}, %sum[] : memref<i32>"
+        )
 
     def build(self):
         """A public kernel, and a caller that also checks the kernel's arguments."""
