@@ -284,8 +284,16 @@ bool EmbeddingFinder::hoist(Value value, Candidate &candidate) const {
   bool isFree = isa<TensorType>(value.getType())
                     ? isa<tensor::EmptyOp, linalg::FillOp>(op)
                     : op->getNumRegions() == 0;
-  if (!isFree || !isPure(op) || op->hasAttr(annotation::keep) ||
-      types.contains(value) || op == candidate.embedding.entry.getOwner() ||
+  // Such a tensor may be a view of memory that is written in between.
+  auto mayChange = [&](Value operand) {
+    unsigned node = graph.find(operand);
+    return isa<TensorType>(operand.getType()) &&
+           !operand.getDefiningOp<tensor::EmptyOp>() &&
+           (node == none || graph.nodes[node].owner == Owner::Other);
+  };
+  if (!isFree || llvm::any_of(op->getOperands(), mayChange) || !isPure(op) ||
+      op->hasAttr(annotation::keep) || types.contains(value) ||
+      op == candidate.embedding.entry.getOwner() ||
       hoisted.size() == maxPathLength)
     return false;
   hoisted.push_back(op);
@@ -321,8 +329,9 @@ void EmbeddingFinder::embedInSlice(SubsetInsertionOpInterface insert) {
   auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(*insert);
   OpOperand &source = insert.getSourceOperand();
   Value whole = insert.getDestinationOperand().get();
-  auto type = cast<RankedTensorType>(whole.getType());
-  if (!slice || insert->hasAttr(annotation::keep) || type.getEncoding() ||
+  auto type = dyn_cast<RankedTensorType>(whole.getType());
+  if (!slice || !type || insert->hasAttr(annotation::keep) ||
+      type.getEncoding() ||
       !BaseMemRefType::isValidElementType(type.getElementType()))
     return;
 
@@ -331,7 +340,8 @@ void EmbeddingFinder::embedInSlice(SubsetInsertionOpInterface insert) {
   if (isEmpty && insert->getNumResults() == 1)
     host = graph.find(insert->getResult(0));
   else if (!graph.isWhole(whole) || graph.nodes[host].escapes ||
-           graph.nodes[host].owner == Owner::ReadOnly)
+           graph.nodes[host].owner == Owner::ReadOnly ||
+           graph.nodes[host].owner == Owner::Other)
     return;
   if (isEmpty && sharing.tensors[host].isEmbedded)
     return;

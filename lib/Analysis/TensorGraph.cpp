@@ -231,6 +231,10 @@ void TensorGraph::addResult(OpResult result, unsigned step) {
     BufferizableOpInterface bufferizable = getBufferizable(op);
     bool isNew = bufferizable && !isa<bufferization::AllocTensorOp>(op) &&
                  bufferizable.bufferizesToAllocation(result);
+    // The buffer may take its memory space from an operand.
+    for (Value operand : op->getOperands())
+      isNew &=
+          find(operand) == none || nodes[find(operand)].owner != Owner::Other;
     addNode(result, isNew ? Owner::Block : Owner::Other, step);
     return;
   }

@@ -142,3 +142,17 @@ func.func @updated_slices_keep_their_tensors(%a: !t, %x: f32, %i: index) -> (ten
   %3 = tensor.insert_slice %2 into %e[%i, 0] [4, 4] [1, 1] : !t into tensor<8x4xf32>
   return %1, %3 : tensor<8x4xf32>, tensor<8x4xf32>
 }
+
+// The load must see the old contents, so the slice is written no earlier.
+// CHECK-LABEL: @memory_of_the_user
+// CHECK: memref.alloc
+// CHECK: memref.load
+// CHECK: memref.copy
+func.func @memory_of_the_user(%m: memref<8x4xf32>, %a: !t, %i: index) -> f32 {
+  %t = bufferization.to_tensor %m restrict writable : memref<8x4xf32> to tensor<8x4xf32>
+  %0 = math.exp %a : !t
+  %x = memref.load %m[%i, %i] : memref<8x4xf32>
+  %1 = tensor.insert_slice %0 into %t[0, 0] [4, 4] [1, 1] : !t into tensor<8x4xf32>
+  bufferization.materialize_in_destination %1 in writable %m : (tensor<8x4xf32>, memref<8x4xf32>) -> ()
+  return %x : f32
+}
