@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/BufferSharing.h"
+#include "Analysis/EmbeddingCandidates.h"
 #include "Analysis/StridedUses.h"
 #include "Planning/LoadProfile.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -20,51 +20,37 @@ using Span = BufferSharing::Span;
 
 static constexpr unsigned none = TensorGraph::none;
 
-/// How many ops are followed back from a copy, or moved above an entry.
-static constexpr unsigned maxPathLength = 32;
+static constexpr unsigned maxHoisted = 32;
 
 namespace {
-/// An embedding that is legal as far as the embedded tensor goes.
-struct Candidate {
-  Embedding embedding;
-  /// The nodes from the use back to the entry.
-  SmallVector<unsigned, 4> path;
-  /// The buffer type of each value that would lie in the place.
-  DenseMap<Value, MemRefType> types;
-  unsigned step = 0;
-};
-
 /// Visits the copies of a block from last to first, so that a place is settled
 /// before anything is embedded in it.
 class EmbeddingFinder {
 public:
   EmbeddingFinder(BufferSharing &sharing, const TensorGraph &graph,
                   ArrayRef<int64_t> scratch)
-      : sharing(sharing), graph(graph), profile(sumLoads(sharing, scratch)) {}
+      : sharing(sharing), graph(graph), ways(graph, sharing),
+        profile(sumLoads(sharing, scratch)) {}
 
   void run();
 
 private:
-  SmallVector<Candidate, 2> findCandidates(OpOperand &use, MemRefType place,
-                                           bool mayEnterAtAssembly);
-  bool followUses(Candidate &candidate, MemRefType type, unsigned deadline);
-  Value getSuccessor(OpOperand &use) const;
-  bool isOnlyRead(Value value) const;
-  bool isFreeFrom(Candidate &candidate, Value tensor,
+  bool isFreeFrom(EmbeddingCandidate &candidate, Value tensor,
                   function_ref<bool(Value)> isPlace) const;
-  bool hoist(Value value, Candidate &candidate) const;
+  bool hoist(Value value, EmbeddingCandidate &candidate) const;
 
   void embedInCarried(OpOperand &yielded, BlockArgument carried);
   void embedInSlice(SubsetInsertionOpInterface insert);
   void embedInAssembly(const Assembly &assembly);
 
   void setSpan(unsigned node, Span span);
-  void moveBytes(const Candidate &candidate, unsigned host);
+  void moveBytes(const EmbeddingCandidate &candidate, unsigned host);
   void undoMoves(size_t numKept);
-  void commit(const Candidate &candidate, unsigned host);
+  void commit(const EmbeddingCandidate &candidate, unsigned host);
 
   BufferSharing &sharing;
   const TensorGraph &graph;
+  CandidateFinder ways;
   LoadProfile profile;
   std::vector<std::pair<unsigned, Span>> undoLog;
   DenseMap<Value, MemRefType> types;
@@ -72,137 +58,6 @@ private:
   DenseMap<unsigned, unsigned> hosts;
 };
 } // namespace
-
-static bool hasEmptyDestination(OpResult result) {
-  OpOperand *destination = getDestination(result);
-  return destination && destination->get().getDefiningOp<tensor::EmptyOp>() &&
-         !result.getOwner()->hasAttr(annotation::keep);
-}
-
-/// The result that is written over `use`, or null.
-Value EmbeddingFinder::getSuccessor(OpOperand &use) const {
-  if (OpResult tied = getResultFor(use))
-    return tied;
-  for (Value result : use.getOwner()->getResults())
-    if (unsigned node = graph.find(result); node != none)
-      if (OpOperand *overwritten = sharing.tensors[node].overwritten)
-        if (overwritten->get() == use.get())
-          return result;
-  return {};
-}
-
-bool EmbeddingFinder::isOnlyRead(Value value) const {
-  SmallVector<Value> worklist = {value};
-  while (!worklist.empty())
-    for (OpOperand &use : worklist.pop_back_val().getUses()) {
-      if (isTensorView(use.getOwner()))
-        worklist.push_back(use.getOwner()->getResult(0));
-      else if (!acceptsStrides(use) || getSuccessor(use))
-        return false;
-    }
-  return true;
-}
-
-/// Checks every use of everything that would lie in the place. After
-/// `deadline`, only the copied value itself may be used, and only read.
-bool EmbeddingFinder::followUses(Candidate &candidate, MemRefType type,
-                                 unsigned deadline) {
-  Embedding &embedding = candidate.embedding;
-  SmallVector<std::pair<Value, bool>> worklist;
-  SmallVector<OpOperand *> mustBeYielded;
-  auto reach = [&](Value value, MemRefType type, bool isLate) {
-    if (candidate.types.try_emplace(value, type).second)
-      worklist.emplace_back(value, isLate);
-  };
-  auto reachResult = [&](OpResult result, MemRefType type) {
-    reach(result, type, /*isLate=*/false);
-    if (auto loop = dyn_cast<LoopLikeOpInterface>(result.getOwner())) {
-      BlockArgument carried =
-          loop.getTiedLoopRegionIterArg(getDestination(result));
-      reach(carried, type, /*isLate=*/false);
-      if (OpOperand *yielded = loop.getTiedLoopYieldedValue(carried))
-        mustBeYielded.push_back(yielded);
-    }
-  };
-
-  if (OpOperand *destination = getDestination(embedding.entry))
-    if (!acceptsStrides(*destination))
-      return false;
-  reachResult(embedding.entry, type);
-  while (!worklist.empty()) {
-    auto [value, isLateValue] = worklist.pop_back_val();
-    MemRefType type = candidate.types.lookup(value);
-    for (OpOperand &use : value.getUses()) {
-      if (&use == embedding.use || llvm::is_contained(mustBeYielded, &use))
-        continue;
-      Operation *user = use.getOwner();
-      bool isLate = graph.getStep(user) > deadline;
-      if (isLate && !isLateValue) {
-        if (value != embedding.use->get())
-          return false;
-        embedding.laterUses.push_back(&use);
-      }
-      if (MemRefType view = getViewType(user, type)) {
-        reach(user->getResult(0), view, isLate);
-        continue;
-      }
-      if (!acceptsStrides(use))
-        return false;
-      if (Value next = getSuccessor(use)) {
-        auto result = cast<OpResult>(next);
-        OpOperand *destination = getDestination(result);
-        if (isLate || (destination != &use &&
-                       compareStepping(use, *destination) != Stepping::Same))
-          return false;
-        reachResult(result, type);
-      }
-    }
-  }
-  return llvm::all_of(mustBeYielded, [&](OpOperand *yielded) {
-    return candidate.types.contains(yielded->get());
-  });
-}
-
-/// The ways to compute the value of `use` in a buffer of type `place`, earliest
-/// entry first.
-SmallVector<Candidate, 2>
-EmbeddingFinder::findCandidates(OpOperand &use, MemRefType place,
-                                bool mayEnterAtAssembly) {
-  SmallVector<Candidate, 2> candidates;
-  Candidate way;
-  way.embedding.use = &use;
-  Value value = use.get();
-  while (place && graph.isWhole(value) && way.path.size() < maxPathLength) {
-    unsigned index = graph.find(value);
-    const TensorGraph::Node &node = graph.nodes[index];
-    const BufferSharing::Tensor &tensor = sharing.tensors[index];
-    if (node.owner != Owner::Block || node.escapes || tensor.isEmbedded)
-      break;
-    Operation *op = value.getDefiningOp();
-    if (value != node.value) {
-      place = getTypeBeforeReshape(op, place);
-      way.embedding.reshapes.push_back(op);
-      value = op->getOperand(0);
-      continue;
-    }
-
-    auto result = cast<OpResult>(value);
-    way.path.push_back(index);
-    bool isAssembly = !isa<tensor::InsertSliceOp>(op) && matchAssembly(op);
-    if (isAssembly ? mayEnterAtAssembly : hasEmptyDestination(result)) {
-      Candidate &candidate = candidates.emplace_back(way);
-      candidate.embedding.entry = result;
-      candidate.step = node.producer;
-      if (!followUses(candidate, place, graph.getStep(use.getOwner())))
-        candidates.pop_back();
-    }
-    if (!tensor.overwritten)
-      break;
-    value = tensor.overwritten->get();
-  }
-  std::reverse(candidates.begin(), candidates.end());
-  return candidates;
-}
 
 void EmbeddingFinder::setSpan(unsigned node, Span span) {
   Span &current = sharing.tensors[node].span;
@@ -212,7 +67,8 @@ void EmbeddingFinder::setSpan(unsigned node, Span span) {
 }
 
 /// Takes the candidate's bytes off the profile, and lets `host` live as long.
-void EmbeddingFinder::moveBytes(const Candidate &candidate, unsigned host) {
+void EmbeddingFinder::moveBytes(const EmbeddingCandidate &candidate,
+                                unsigned host) {
   if (host != none) {
     Span span = sharing.tensors[host].span;
     span.begin = std::min(span.begin, candidate.step);
@@ -233,7 +89,8 @@ void EmbeddingFinder::undoMoves(size_t numKept) {
   }
 }
 
-void EmbeddingFinder::commit(const Candidate &candidate, unsigned host) {
+void EmbeddingFinder::commit(const EmbeddingCandidate &candidate,
+                             unsigned host) {
   sharing.tensors[candidate.path.back()].overwritten = nullptr;
   for (unsigned node : candidate.path)
     hosts[node] = host;
@@ -248,7 +105,7 @@ void EmbeddingFinder::commit(const Candidate &candidate, unsigned host) {
 
 /// Whether the entry may write to `tensor`: nothing reads it from there up to
 /// the copy, except the entry itself, in step, through a value that `isPlace`.
-bool EmbeddingFinder::isFreeFrom(Candidate &candidate, Value tensor,
+bool EmbeddingFinder::isFreeFrom(EmbeddingCandidate &candidate, Value tensor,
                                  function_ref<bool(Value)> isPlace) const {
   Embedding &embedding = candidate.embedding;
   Operation *entry = embedding.entry.getOwner();
@@ -259,7 +116,7 @@ bool EmbeddingFinder::isFreeFrom(Candidate &candidate, Value tensor,
       if (isTensorView(user)) {
         worklist.push_back(user->getResult(0));
       } else if (graph.getStep(user) < candidate.step) {
-        if (Value next = getSuccessor(use); next && !graph.isWhole(next))
+        if (Value next = ways.getSuccessor(use); next && !graph.isWhole(next))
           return false;
       } else if (user == entry && embedding.reshapes.empty() &&
                  isPlace(use.get()) && !getResultFor(use) &&
@@ -275,7 +132,7 @@ bool EmbeddingFinder::isFreeFrom(Candidate &candidate, Value tensor,
 }
 
 /// Whether `value` exists before the entry, or can be moved there for free.
-bool EmbeddingFinder::hoist(Value value, Candidate &candidate) const {
+bool EmbeddingFinder::hoist(Value value, EmbeddingCandidate &candidate) const {
   Operation *op = value.getDefiningOp();
   auto &hoisted = candidate.embedding.hoisted;
   if (!op || op->getBlock() != &graph.block ||
@@ -294,7 +151,7 @@ bool EmbeddingFinder::hoist(Value value, Candidate &candidate) const {
   if (!isFree || llvm::any_of(op->getOperands(), mayChange) || !isPure(op) ||
       op->hasAttr(annotation::keep) || types.contains(value) ||
       op == candidate.embedding.entry.getOwner() ||
-      hoisted.size() == maxPathLength)
+      hoisted.size() == maxHoisted)
     return false;
   hoisted.push_back(op);
   return llvm::all_of(op->getOperands(),
@@ -311,9 +168,9 @@ void EmbeddingFinder::embedInCarried(OpOperand &yielded,
       graph.nodes[graph.find(carried)].escapes ||
       llvm::any_of(carried.getUses(), getResultFor))
     return;
-  for (Candidate &candidate :
-       findCandidates(yielded, predictBufferType(carried, types),
-                      /*mayEnterAtAssembly=*/false)) {
+  for (EmbeddingCandidate &candidate :
+       ways.findCandidates(yielded, predictBufferType(carried, types),
+                           /*mayEnterAtAssembly=*/false)) {
     if (!isFreeFrom(candidate, carried,
                     [&](Value value) { return value == carried; }))
       continue;
@@ -355,8 +212,8 @@ void EmbeddingFinder::embedInSlice(SubsetInsertionOpInterface insert) {
     return insert.isEquivalentSubset(value, std::equal_to<Value>());
   };
   unsigned end = graph.getStep(insert) + 1;
-  for (Candidate &candidate :
-       findCandidates(source, place, /*mayEnterAtAssembly=*/false)) {
+  for (EmbeddingCandidate &candidate :
+       ways.findCandidates(source, place, /*mayEnterAtAssembly=*/false)) {
     if (!candidate.embedding.laterUses.empty() ||
         (!isEmpty && !isFreeFrom(candidate, whole, isPlace)) ||
         !llvm::all_of(insert.getValuesNeededToBuildSubsetExtraction(),
@@ -388,9 +245,10 @@ void EmbeddingFinder::embedInAssembly(const Assembly &assembly) {
   bool isEmbedded = sharing.tensors[own].isEmbedded;
   unsigned host = hosts.lookup_or(own, own);
   MemRefType type = predictBufferType(result, types);
-  bool mayShare = !isEmbedded && assembly.ops.size() == 1 && isOnlyRead(result);
+  bool mayShare =
+      !isEmbedded && assembly.ops.size() == 1 && ways.isOnlyRead(result);
 
-  std::vector<SmallVector<Candidate, 2>> parts;
+  std::vector<SmallVector<EmbeddingCandidate, 2>> parts;
   DenseSet<unsigned> claimed;
   unsigned first = graph.getStep(assembly.ops.front());
   unsigned end = graph.getStep(assembly.ops.back()) + 1;
@@ -398,13 +256,13 @@ void EmbeddingFinder::embedInAssembly(const Assembly &assembly) {
     Value value = part.use->get();
     if (!graph.isWhole(value) || !claimed.insert(graph.find(value)).second)
       continue;
-    SmallVector<Candidate, 2> candidates =
-        findCandidates(*part.use,
-                       memref::SubViewOp::inferRankReducedResultType(
-                           cast<ShapedType>(value.getType()).getShape(), type,
-                           part.offsets, part.sizes, part.strides),
-                       /*mayEnterAtAssembly=*/true);
-    llvm::erase_if(candidates, [&](const Candidate &candidate) {
+    SmallVector<EmbeddingCandidate, 2> candidates =
+        ways.findCandidates(*part.use,
+                            memref::SubViewOp::inferRankReducedResultType(
+                                cast<ShapedType>(value.getType()).getShape(),
+                                type, part.offsets, part.sizes, part.strides),
+                            /*mayEnterAtAssembly=*/true);
+    llvm::erase_if(candidates, [&](const EmbeddingCandidate &candidate) {
       return !mayShare && !candidate.embedding.laterUses.empty();
     });
     if (candidates.empty())
@@ -416,16 +274,17 @@ void EmbeddingFinder::embedInAssembly(const Assembly &assembly) {
 
   // One part may pay only together with another, so each set of the parts that
   // begin last is tried, with all entries late and then with all early.
-  SmallVector<const Candidate *> best;
+  SmallVector<const EmbeddingCandidate *> best;
   int64_t lowest = profile.peak(first, end);
   undoLog.clear();
   for (bool entersEarly : {false, true}) {
     auto chosen = llvm::map_to_vector(parts, [&](const auto &candidates) {
       return entersEarly ? &candidates.front() : &candidates.back();
     });
-    llvm::stable_sort(chosen, [](const Candidate *a, const Candidate *b) {
-      return a->step > b->step;
-    });
+    llvm::stable_sort(
+        chosen, [](const EmbeddingCandidate *a, const EmbeddingCandidate *b) {
+          return a->step > b->step;
+        });
     size_t numBest = 0;
     for (auto [index, candidate] : llvm::enumerate(chosen)) {
       moveBytes(*candidate, host);
@@ -444,7 +303,7 @@ void EmbeddingFinder::embedInAssembly(const Assembly &assembly) {
   auto &done = sharing.assemblies.emplace_back();
   done.assembly = assembly;
   done.host = host;
-  for (const Candidate *candidate : best) {
+  for (const EmbeddingCandidate *candidate : best) {
     moveBytes(*candidate, host);
     commit(*candidate, host);
     done.embeddings.push_back(candidate->embedding);
