@@ -41,6 +41,8 @@ struct Axis {
   int64_t extent = 1;
   /// The extent is a guess, so only slices of one position are sure to fit.
   bool isDynamic = false;
+  /// Its positions are neighbours in memory, so thin slices run slowly.
+  bool isInnermost = false;
   /// A slice's extent must be a multiple of this.
   int64_t multiple = 1;
   llvm::SmallVector<unsigned, 1> resultDims;
@@ -57,6 +59,8 @@ struct Value {
   ValueId buffer = 0;
   /// None for what comes from outside the block or takes no memory.
   std::optional<OpId> producer;
+  /// Its buffer is the user's, and no loop may write over it.
+  bool isProtected = false;
 };
 
 struct Use {

@@ -10,10 +10,14 @@
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/MathExtras.h"
 
+#include <numeric>
+
 using namespace stow::tile;
 
 /// What starting an op on a slice costs, in scalar operations.
 static constexpr double workPerStart = 16;
+/// The elements that a back end is taken to work on at once.
+static constexpr int64_t vectorLanes = 16;
 
 Group::Group(const Graph &graph, const Loads &loads)
     : graph(graph), loads(loads), meter(graph), demands(graph.values.size()) {}
@@ -24,6 +28,7 @@ void Group::start(OpId newRoot, unsigned axis) {
   demanded.clear();
   steps.clear();
   slicings.clear();
+  unit = 1;
   frontier = root = newRoot;
   addStep(root, {Role::Member, axis}, 1);
 }
@@ -32,6 +37,16 @@ void Group::addStep(OpId op, Step step, double pace) {
   steps.push_back(step);
   if (step.role == Role::Behind)
     return;
+  if (step.role == Role::Member) {
+    // A merged axis, too, can be cut only between its rows.
+    int64_t multiple = getAxis(op).multiple;
+    for (const std::optional<Access> &access : getAxis(op).accesses)
+      multiple = std::lcm(multiple, access ? access->divisor : 1);
+    if (pace == 1 && unit % multiple != 0 && unit < getAxis(root).extent) {
+      unit = std::lcm(unit, multiple);
+      slicings.clear();
+    }
+  }
   for (auto [index, use] : llvm::enumerate(graph.ops[op].uses)) {
     Demand &demand = demands[use.value];
     demanded.push_back(use.value);
@@ -85,7 +100,8 @@ bool Group::grow() {
 /// it has a divisor nearby.
 void Group::chooseSizes() {
   const Axis &axis = getAxis(root);
-  int64_t units = axis.isDynamic ? 2 : axis.extent / axis.multiple;
+  int64_t units =
+      axis.isDynamic ? 2 : llvm::divideCeilSigned(axis.extent, unit);
   auto add = [&](int64_t size) {
     if (size < axis.extent)
       slicings.push_back({size, {Window::cut(axis.extent, size)}});
@@ -102,7 +118,7 @@ void Group::chooseSizes() {
     }
     // Spread the overlap of the last slice over all of them.
     size = llvm::divideCeilSigned(units, llvm::divideCeilSigned(units, size));
-    add(size * axis.multiple);
+    add(size * unit);
     most = size * 3 / 4;
   }
 }
@@ -191,6 +207,7 @@ int64_t Group::arrange() {
       const Value &value = graph.values[use.value];
       if (graph.reusesInputs && value.bytes != 0 &&
           loads.ownBytes[value.buffer] == value.bytes &&
+          !graph.values[value.buffer].isProtected &&
           !isMember(value.producer) && meter.isDead(use.value) &&
           !llvm::is_contained(dyingInputs, use.value))
         dyingInputs.push_back(use.value);
@@ -215,8 +232,12 @@ std::optional<double> Group::applySlicing(Slicing &slicing) {
   double cost = 0;
   for (Member &member : loop.members) {
     member.window = slicing.windows[root - member.op];
-    double share = double(member.window.size) * double(loop.trips) /
-                   double(getAxis(member.op).extent);
+    const Axis &axis = getAxis(member.op);
+    auto size = double(member.window.size);
+    double share = size * double(loop.trips) / double(axis.extent);
+    if (axis.isInnermost)
+      share += std::max(
+          1 / size - 1 / double(std::min(axis.extent, vectorLanes)), 0.0);
     cost += graph.ops[member.op].work * std::max(share - 1, 0.0) +
             workPerStart * double(loop.trips);
   }
@@ -317,7 +338,9 @@ std::optional<Group::Fit> Group::fit(int64_t target, double maxCost) {
     std::optional<Fit> fit = measure(slicing);
     if (fit && fit->peak <= target && fit->cost < maxCost)
       return fit;
-    if (fit && fit->cost > 4 * maxCost)
+    // Halos only grow from here; the overlap of a last slice need not.
+    if (fit && fit->cost > 4 * maxCost &&
+        getAxis(root).extent % slicing.size == 0)
       break;
   }
   return std::nullopt;

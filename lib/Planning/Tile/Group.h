@@ -92,6 +92,8 @@ private:
   std::vector<ValueId> demanded;
   /// The earliest op that makes a value of which a member reads slices.
   OpId frontier = 0;
+  /// What the members' multiples ask of the size of the root's slices.
+  int64_t unit = 1;
   /// Largest first.
   std::vector<Slicing> slicings;
 

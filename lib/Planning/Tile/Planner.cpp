@@ -15,6 +15,8 @@
 using namespace stow::tile;
 
 static constexpr double unreachable = std::numeric_limits<double>::infinity();
+/// How many more runs are tried along an axis once a way is known.
+static constexpr int maxRivals = 8;
 
 namespace {
 /// The cheapest way to run the ops before some point within the target.
@@ -67,6 +69,7 @@ void Planner::tryLoops(OpId root, OpId lastExcess, int64_t target,
   Prefix &best = prefixes[root + 1];
   for (unsigned axis : llvm::seq<unsigned>(graph.ops[root].axes.size())) {
     group.start(root, axis);
+    int rivals = 0;
     do {
       OpId first = group.getFirst();
       const Prefix &rest = prefixes[first];
@@ -75,6 +78,8 @@ void Planner::tryLoops(OpId root, OpId lastExcess, int64_t target,
           loads.during[first] == loads.before[first] ||
           rest.cost + slack >= best.cost)
         continue;
+      if (best.cost != unreachable && ++rivals > maxRivals)
+        break;
       if (auto fit =
               group.fit(target, std::min(best.cost, allowance) - rest.cost))
         best = {rest.cost + fit->cost, std::max(rest.peak, fit->peak), first,

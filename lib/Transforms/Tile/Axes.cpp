@@ -59,7 +59,8 @@ static bool readAccess(AffineMap map, unsigned loop, ArrayRef<int64_t> ranges,
     if (!expr.isFunctionOfDim(loop))
       continue;
     SmallVector<int64_t, 8> terms(ranges.size() + 1);
-    if (access || !addTerms(expr, 1, terms))
+    if (access || !addTerms(expr, 1, terms) ||
+        (ShapedType::isDynamic(ranges[loop]) && !isa<AffineDimExpr>(expr)))
       return false;
     access = Access{unsigned(dim), terms[loop], 0, terms.back() + 1};
     for (auto [other, range] : llvm::enumerate(ranges)) {
@@ -348,10 +349,21 @@ static bool measureAxis(Operation *op, Axis &axis) {
   for (auto [result, dim] : llvm::zip(op->getResults(), axis.resultDims))
     if (!hasStaticSlices(result, dim))
       return false;
-  for (auto [operand, access] : llvm::zip(op->getOperands(), axis.accesses))
-    if (access && (!hasStaticSlices(operand, access->dim) ||
-                   (axis.isDynamic && !access->isIdentity())))
+  int64_t largest = 0;
+  for (auto [operand, access] : llvm::zip(op->getOperands(), axis.accesses)) {
+    if (!access)
+      continue;
+    if (!hasStaticSlices(operand, access->dim) ||
+        (axis.isDynamic && !access->isIdentity()))
       return false;
+    // The largest operand decides how the op goes through memory.
+    ArrayRef<int64_t> shape = getShape(operand);
+    if (!axis.isDynamic && ShapedType::getNumElements(shape) > largest) {
+      largest = ShapedType::getNumElements(shape);
+      axis.isInnermost =
+          ShapedType::getNumElements(shape.drop_front(access->dim + 1)) == 1;
+    }
+  }
   return axis.extent > 1 && (!axis.isDynamic || axis.multiple == 1);
 }
 

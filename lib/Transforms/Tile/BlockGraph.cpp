@@ -34,7 +34,8 @@ static uint64_t getElementBytes(Type type) {
 }
 
 bool stow::isOffLimits(Operation *op) {
-  if (op->hasAttr(annotation::keep) || op->hasAttr(annotation::stream))
+  if (op->hasAttr(annotation::keep) || op->hasAttr(annotation::stream) ||
+      isa<bufferization::AllocTensorOp>(op))
     return true;
   auto destinations = dyn_cast<DestinationStyleOpInterface>(op);
   return destinations &&
@@ -112,6 +113,7 @@ void BlockGraph::addOp(Operation *op, int64_t scratch) {
     node.results.push_back(getId(result));
     tile::Value &value = graph.values.back();
     value.producer = tile::OpId(ops.size());
+    value.isProtected = node.isBarrier && !isa<CallOpInterface>(op);
     if (node.isView)
       value.buffer = graph.values[node.uses.front().value].buffer;
     // The op that fills an empty tensor is charged for it.

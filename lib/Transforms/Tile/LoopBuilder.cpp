@@ -199,24 +199,26 @@ Value LoopBuilder::place(const Member &member, unsigned use, Value source,
   OpFoldResult end = getRowAt(position + member.window.size);
 
   Box from(builder, cast<RankedTensorType>(source.getType()).getShape());
-  from.sizes[dim] = subtract(end, begin);
-  from.offsets[dim] =
-      subtract(begin, getStart(*member.window.read(access, extent)));
+  if (extent != getAxis(member).extent) {
+    from.sizes[dim] = subtract(end, begin);
+    from.offsets[dim] =
+        subtract(begin, getStart(*member.window.read(access, extent)));
+    target.offsets[dim] =
+        clamp(apply(row * access.divisor - position, {start, begin}), 0,
+              member.window.size);
+    source = extract(source, from);
+  }
   target.sizes = from.sizes;
-  target.offsets[dim] =
-      clamp(apply(row * access.divisor - position, {start, begin}), 0,
-            member.window.size);
 
-  Value rows = extract(source, from);
   Value copied =
-      linalg::CopyOp::create(builder, loc, rows, extract(into, target))
+      linalg::CopyOp::create(builder, loc, source, extract(into, target))
           .getResult(0);
   return tensor::InsertSliceOp::create(
       builder, loc, copied, into, target.offsets, target.sizes, target.strides);
 }
 
-/// The slice of an op that puts its operands at places along the axis, or null
-/// for any other op.
+/// The slice of an op that copies its operands to places in its result, or null
+/// if the op can stay what it is.
 Value LoopBuilder::buildAssembly(const Member &member, ValueRange operands) {
   Operation *op = block.ops[member.op];
   unsigned dim = getAxis(member).resultDims.front();
@@ -224,7 +226,10 @@ Value LoopBuilder::buildAssembly(const Member &member, ValueRange operands) {
       getSliceType(op->getResult(0), dim, member.window.size);
   Box target(builder, type.getShape());
 
-  if (auto pad = dyn_cast<tensor::PadOp>(op); pad && pad.getPaddedDims()[dim]) {
+  // A producer in the loop can write straight into a pad that stays one.
+  if (auto pad = dyn_cast<tensor::PadOp>(op);
+      pad && (pad.getPaddedDims()[dim] ||
+              !computed.contains(block.graph.ops[member.op].uses[0].value))) {
     Value padding = pad.getConstantPaddingValue();
     if (padding.getParentRegion() == &pad.getRegion())
       padding = builder.clone(*padding.getDefiningOp())->getResult(0);

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Remarks.h"
 #include "mlir/Pass/PassManager.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/TilePasses.h"
@@ -27,6 +28,7 @@ using namespace stow;
 
 /// How often a target is lowered before the lowest peak is tried.
 static constexpr int maxAttempts = 6;
+static constexpr int64_t unlimited = std::numeric_limits<int64_t>::max();
 
 namespace {
 struct TilePass : stow::impl::TileBase<TilePass> {
@@ -85,7 +87,7 @@ TilePass::Trial TilePass::tryGoal(ModuleOp module,
 
 TileGoal TilePass::chooseGoal(ModuleOp module, const PlannerOptions &options,
                               int64_t capacity) {
-  TileGoal untiled{std::numeric_limits<int64_t>::max()};
+  TileGoal untiled{unlimited};
   Trial trial = tryGoal(module, options, untiled);
   if (!trial.total || *trial.total <= capacity)
     return untiled;
@@ -137,6 +139,11 @@ void TilePass::runOnOperation() {
   if (auto module = dyn_cast<ModuleOp>(root))
     if (auto capacity = getPools(module, options).front().capacity)
       goal = chooseGoal(module, options, *capacity);
-  if (goal.bytes != std::numeric_limits<int64_t>::max())
-    tileFunctions(root, goal);
+  if (goal.bytes == unlimited)
+    return markAllAnalysesPreserved();
+  for (const TiledLoop &loop : tileFunctions(root, goal).loops)
+    remark::passed(loop.location,
+                   remark::RemarkOpts::name("Tiled").category("stow"))
+        << remark::metric("ops", loop.numOps)
+        << remark::metric("slice", loop.sliceSize);
 }

@@ -11,7 +11,6 @@
 #include "Transforms/Tile/LoopBuilder.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "stow/Dialect/Annotations.h"
@@ -46,13 +45,6 @@ static SmallVector<Block *> getInnerBlocks(Operation *op) {
   return blocks;
 }
 
-static void emitRemark(scf::ForOp forOp, const tile::Loop &loop) {
-  remark::passed(forOp.getLoc(),
-                 remark::RemarkOpts::name("Tiled").category("stow"))
-      << remark::metric("ops", loop.members.size())
-      << remark::metric("slice", loop.members.back().window.size);
-}
-
 namespace {
 class Tiler {
 public:
@@ -62,7 +54,7 @@ public:
   /// Returns the peak that it reached.
   int64_t tileInside(Operation *op, int64_t target);
 
-  unsigned numLoops = 0;
+  std::vector<TiledLoop> loops;
 
 private:
   int64_t getLowestPeakInside(Operation *op);
@@ -111,8 +103,8 @@ int64_t Tiler::tileBlock(Block &block, int64_t target) {
 
   for (const tile::Loop &loop : plan.loops) {
     scf::ForOp forOp = buildLoop(source, loop);
-    emitRemark(forOp, loop);
-    ++numLoops;
+    loops.push_back(
+        {forOp.getLoc(), loop.members.size(), loop.members.back().window.size});
     // One position of a dynamic axis may be the whole model for one sample.
     if (!forOp.getStaticTripCount())
       tileInside(forOp, target - loop.wholeBytes);
@@ -134,7 +126,7 @@ TileOutcome stow::tileFunctions(Operation *root, TileGoal goal) {
     Tiler tiler(function, goal.extraWork);
     outcome.peak =
         std::max(outcome.peak, tiler.tileInside(function, goal.bytes));
-    outcome.numLoops += tiler.numLoops;
+    llvm::append_range(outcome.loops, tiler.loops);
     return WalkResult::skip();
   });
   return outcome;

@@ -18,10 +18,17 @@ struct TileGoal {
   double extraWork = 0.1;
 };
 
+struct TiledLoop {
+  mlir::Location location;
+  size_t numOps = 0;
+  /// The extent of its last op's slices.
+  int64_t sliceSize = 0;
+};
+
 struct TileOutcome {
   /// The estimated live bytes of the function that needs most.
   int64_t peak = 0;
-  unsigned numLoops = 0;
+  std::vector<TiledLoop> loops;
 };
 
 /// Tiles every function in `root`, which may be one itself.

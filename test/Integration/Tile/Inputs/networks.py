@@ -124,7 +124,7 @@ class Function:
     def pad(self, x: Tensor, low: list[int], high: list[int]) -> Tensor:
         indices = ", ".join(f"%i{i}: index" for i in range(len(low)))
         return self.emit(
-            [sum(parts) for parts in zip(x.shape, low, high)],
+            [sum(parts) for parts in zip(x.shape, low, high, strict=True)],
             f"tensor.pad {x.name} low{low} high{high} {{\n^bb0({indices}):\n"
             f"tensor.yield %half : f32\n}} : {x.type} to $",
         )
@@ -333,7 +333,7 @@ def program(seed: int) -> tuple[str, str]:
     main.append(
         f"{', '.join(outputs)} = call @net{seed}({inputs}) : ({types}) -> ({returns})"
     )
-    for name, value in zip(outputs, results):
+    for name, value in zip(outputs, results, strict=True):
         line, group = flat(value)
         main += [
             f"{name}f = tensor.collapse_shape {name} {group} : {value.type} into {line}",
@@ -346,7 +346,7 @@ def program(seed: int) -> tuple[str, str]:
 
 def main() -> None:
     first, count = int(sys.argv[1]), int(sys.argv[2])
-    functions, calls = zip(*map(program, range(first, first + count)))
+    functions, calls = zip(*map(program, range(first, first + count)), strict=True)
     module = HELPERS + "".join(functions)
     module += "func.func @main() {\n" + "\n".join(calls) + "\nreturn\n}\n"
     options = " ".join(sys.argv[3:])
