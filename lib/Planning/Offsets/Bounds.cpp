@@ -19,9 +19,10 @@ using llvm::ArrayRef;
 static llvm::DenseSet<BufferId> findUncounted(const Footprints &footprints) {
   llvm::DenseSet<BufferId> uncounted;
   for (ArrayRef<BufferId> group : footprints.problem.allowedOverlaps) {
-    auto largest = llvm::max_element(group, [&](BufferId a, BufferId b) {
-      return footprints.size(a) < footprints.size(b);
-    });
+    const BufferId *largest =
+        llvm::max_element(group, [&](BufferId a, BufferId b) {
+          return footprints.size(a) < footprints.size(b);
+        });
     for (BufferId id : group)
       if (id != *largest)
         uncounted.insert(id);

@@ -53,7 +53,7 @@ static Bytes chooseHole(const Model &model, BlockId id, SomasRun::Fit fit,
                         AddressRange slab) {
   Bytes lastOffset = slab.end - model.blocks[id].extent;
   Bytes best = tooHigh, bestCost = tooHigh;
-  auto next = llvm::partition_point(
+  const AddressRange *next = llvm::partition_point(
       blocked, [&](AddressRange range) { return range.end <= slab.begin; });
   for (Bytes from = slab.begin; from <= lastOffset; from = next++->end) {
     bool isLast = next == blocked.end();
