@@ -48,7 +48,7 @@ private:
   void addStreamOrder(const FramePlan &frame, offsets::Problem &problem);
   SmallVector<SiteId> addBins(const FramePlan &frame,
                               offsets::Problem &problem);
-  void findPeak(FramePlan &frame, const offsets::Problem &problem);
+
   LogicalResult diagnose(const FramePlan &frame, llvm::Error error);
   LogicalResult solve(FramePlan &frame);
 
@@ -309,21 +309,29 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
   return lenders;
 }
 
-void FrameSolver::findPeak(FramePlan &frame, const offsets::Problem &problem) {
+/// The most aligned bytes alive at once, and when. With a plan, only those in
+/// the main arena count.
+static std::pair<int64_t, int64_t> findPeak(const offsets::Problem &problem,
+                                            const offsets::Plan *plan) {
   SmallVector<std::pair<int64_t, int64_t>> changes;
-  for (const offsets::Buffer &row : problem.buffers) {
+  for (auto [id, row] : llvm::enumerate(problem.buffers)) {
+    if (plan && plan->binOf(id) != offsets::mainArena)
+      continue;
     int64_t bytes = llvm::alignTo(row.size, row.alignment);
     changes.append({{row.lower, bytes}, {row.upper, -bytes}});
     for (const offsets::Gap &gap : row.gaps)
       changes.append({{gap.lower, -bytes}, {gap.upper, bytes}});
   }
-  for (const offsets::Bin &bin : problem.bins)
-    changes.emplace_back(bin.freeUntil, bin.size);
+  if (!plan)
+    for (const offsets::Bin &bin : problem.bins)
+      changes.emplace_back(bin.freeUntil, bin.size);
   llvm::sort(changes);
-  uint64_t load = 0;
+  uint64_t load = 0, peak = 0;
+  int64_t peakTick = 0;
   for (auto [tick, change] : changes)
-    if ((load += change) > uint64_t(frame.peakLoad))
-      std::tie(frame.peakLoad, frame.peakTick) = std::pair(load, tick);
+    if ((load += change) > peak)
+      std::tie(peak, peakTick) = std::pair(load, tick);
+  return {peak, peakTick};
 }
 
 LogicalResult FrameSolver::diagnose(const FramePlan &frame, llvm::Error error) {
@@ -402,7 +410,8 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
   }
   if (frame.kind == FramePlan::Kind::Lane)
     frame.size = llvm::alignTo(frame.size, frame.alignment);
-  findPeak(frame, problem);
+  frame.peakLoad = findPeak(problem, &*solution).first;
+  frame.peakTick = findPeak(problem, nullptr).second;
   return success();
 }
 

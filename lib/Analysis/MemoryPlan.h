@@ -84,9 +84,10 @@ struct FramePlan {
   int64_t size = 0, alignment = 1;
   /// No offsets give a smaller size.
   int64_t lowerBound = 0;
-  /// The most aligned bytes alive at once, results that can be lent included,
-  /// and the first tick with as many.
-  int64_t peakLoad = 0, peakTick = 0;
+  /// The most aligned bytes that are alive in the frame at once.
+  int64_t peakLoad = 0;
+  /// When most bytes are alive, lent results and what they hold included.
+  int64_t peakTick = 0;
 
   bool isScratch() const { return kind != Kind::Lane && results.empty(); }
 };

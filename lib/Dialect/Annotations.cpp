@@ -24,7 +24,6 @@ enum Place : unsigned {
   OnResult = 8,
   OnAllocation = 16,
   OnInnerOp = 32,
-  OnGlobal = 64,
 };
 
 struct Rule {
@@ -95,8 +94,8 @@ static constexpr Rule rules[] = {
     {annotation::offset, OnAllocation, allocation, isCount, count},
     {annotation::overlap, OnAllocation, allocation, is<StringAttr>,
      "a group's name"},
-    {annotation::pool, OnAllocation | OnGlobal, "an allocation or a global",
-     is<StringAttr>, "a pool's name"},
+    {annotation::pool, OnAllocation, allocation, is<StringAttr>,
+     "a pool's name"},
     {annotation::unionOf, OnAllocation, allocation, isMembership<0, 1>,
      "[\"union\"] or [\"union\", offset]"},
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
@@ -146,8 +145,6 @@ LogicalResult StowDialect::verifyOperationAttribute(Operation *op,
     place = OnModule;
   else if (isa<FunctionOpInterface>(op))
     place = OnFunction;
-  else if (isa<memref::GlobalOp>(op))
-    place = OnGlobal;
   else if (op->getParentOfType<FunctionOpInterface>())
     place = OnInnerOp;
   return verifyAnnotation(op, attr, place, Type());

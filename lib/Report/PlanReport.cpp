@@ -137,7 +137,8 @@ void stow::printPlanSummary(const ModulePlan &plan, raw_ostream &os) {
            << frame->lowerBound
            << (frame->size == frame->lowerBound ? ", optimal\n" : "\n")
            << "    slots: " << frame->buffers.size() << ", of " << unshared
-           << " bytes in all\n";
+           << " bytes in all\n"
+           << "    peak load: " << frame->peakLoad << " bytes\n";
       }
       if (heap.unbounded) {
         os << "    total: no bound\n";
