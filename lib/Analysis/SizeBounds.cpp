@@ -6,6 +6,7 @@
 
 #include "Analysis/SizeBounds.h"
 
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -32,8 +33,10 @@ solveUpperBound(const ValueBoundsConstraintSet::Variable &variable) {
   int budget = 32;
   return ValueBoundsConstraintSet::computeConstantBound(
              presburger::BoundType::UB, variable,
-             [&](Value, std::optional<int64_t>, ValueBoundsConstraintSet &) {
-               return --budget < 0;
+             [&](Value value, std::optional<int64_t>,
+                 ValueBoundsConstraintSet &) {
+               // Upstream's model of linalg.index crashes on scalar operands.
+               return --budget < 0 || value.getDefiningOp<linalg::IndexOp>();
              },
              /*closedUB=*/true)
       .value_or(unbounded);

@@ -27,7 +27,7 @@ def Stow_MemoryNeedsOpInterface : OpInterface<"MemoryNeedsOpInterface"> {
         further operands. `getWorkspaceTypes` is empty afterwards.
       }],
       "void", "setWorkspaces", (ins "::mlir::ValueRange":$workspaces),
-      [{}], [{}]>,
+      [{}], [{ assert(workspaces.empty() && "the op must take its workspaces"); }]>,
     InterfaceMethod<[{
         The power of two to which the buffer behind `operand` must be aligned.
       }],

@@ -276,3 +276,18 @@ func.func @bounds(%x: memref<?xf32> {stow.bound = [8]}, %n: index) {
   %declared = memref.alloc(%n) {stow.bound = [3, 2]} : memref<?x2xf32>
   return
 }
+
+// CHECK-LABEL: @bounds_beside_linalg_index
+// CHECK-SAME: stow.arena_size = 32 :
+func.func @bounds_beside_linalg_index(%n: index, %start: index) {
+  %a = memref.alloc(%n) {stow.bound = [4]} : memref<?xindex>
+  linalg.generic {indexing_maps = [affine_map<(i) -> ()>, affine_map<(i) -> (i)>],
+                  iterator_types = ["parallel"]}
+      ins(%start : index) outs(%a : memref<?xindex>) {
+  ^bb0(%first: index, %unused: index):
+    %i = linalg.index 0 : index
+    %sum = affine.apply affine_map<(a, b) -> (a + b)>(%first, %i)
+    linalg.yield %sum : index
+  }
+  return
+}

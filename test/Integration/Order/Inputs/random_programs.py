@@ -20,7 +20,7 @@ SAME, SWAPPED = "(i, j) -> (i, j)", "(i, j) -> (j, i)"
 PIPELINES = [
     "stow-plan-pipeline",
     "stow-schedule,stow-plan-pipeline",
-    "stow-partition,stow-fuse,stow-lower-tensors,stow-schedule,stow-bufferize",
+    "stow-pipeline",
 ]
 PRELUDE = """
 func.func private @printMemrefI32(tensor<*xi32>)
