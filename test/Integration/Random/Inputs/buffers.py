@@ -16,6 +16,7 @@ class Buffer(NamedTuple):
 
 
 class BufferProgram(Builder):
+    length = (3, 8)
     # A method, its weight, and whether it nests.
     statements = [
         ("new", 5, False),
@@ -224,7 +225,7 @@ class BufferProgram(Builder):
     def build(self):
         def body():
             scope = Scope([])
-            self.block(scope, self.rng.randint(3, 8))
+            self.block(scope, self.rng.randint(*self.length))
             for value in scope.values[-3:]:
                 self.observe(scope, value)
             return []
@@ -236,3 +237,11 @@ class BufferProgram(Builder):
             body,
         )
         return "\n".join(self.functions)
+
+
+class SmallBufferProgram(BufferProgram):
+    """Quicker to compile, for long runs."""
+
+    length = (1, 3)
+    max_depth = 2
+    max_block = 2

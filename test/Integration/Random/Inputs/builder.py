@@ -42,6 +42,7 @@ class Builder:
     """Subclasses give `make(scope, type)`, `random_type()` and `statements`."""
 
     max_depth = 3
+    max_block = 4
 
     def __init__(self, rng, name):
         self.rng, self.name = rng, name
@@ -95,7 +96,7 @@ class Builder:
         return inner
 
     def block(self, scope, length=None):
-        for _ in range(length or self.rng.randint(1, 4)):
+        for _ in range(length or self.rng.randint(1, self.max_block)):
             choices = [
                 (statement, weight)
                 for statement, weight, nests in self.statements

@@ -1,6 +1,6 @@
 """Runs seeded random programs plain and planned, and compares what they print.
 
-usage: compare.py buffers|tensors FIRST_SEED COUNT [--show]
+usage: compare.py buffers|small-buffers|tensors FIRST_SEED COUNT [--show]
 
 Also checks that nothing leaks, and that every buffer is planned unless the
 program gives a reason.
@@ -12,12 +12,16 @@ import subprocess
 import sys
 from pathlib import Path
 
-from buffers import BufferProgram
+from buffers import BufferProgram, SmallBufferProgram
 from execute import execute
 from tensors import TensorProgram
 
-KINDS = {"buffers": BufferProgram, "tensors": TensorProgram}
-BATCH = 10
+KINDS = {
+    "buffers": BufferProgram,
+    "small-buffers": SmallBufferProgram,
+    "tensors": TensorProgram,
+}
+BATCH = 20
 OPTIONS = ["", "poison", "alignment=1", "alignment=1 poison"]
 ALLOCATOR = Path(__file__).with_name("allocator.mlir").read_text()
 
