@@ -37,7 +37,7 @@ CalleeSummary stow::summarizeFlow(const FunctionAnalysis &analysis) {
     CalleeSummary::Argument &entry = summary.arguments.emplace_back();
     if (std::optional<HolderId> id = flow.findHolder(argument)) {
       const Fate &fate = analysis.lifetimes.getFate(*id);
-      entry = {fate.escape || fate.freedAt, fate.alignment};
+      entry = {fate.escape || fate.freed, fate.alignment};
     }
   }
   for (Type type : function.getResultTypes())

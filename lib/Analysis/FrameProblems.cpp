@@ -276,7 +276,7 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
     const Site &site = buffer.site;
     const Fate &fate = analysis.getFate(site);
     if (site.kind == Site::Kind::Allocation && site.type.hasStaticShape() &&
-        site.op->getDiscardableAttrs().empty() && !fate.freedAt &&
+        site.op->getDiscardableAttrs().empty() && !fate.freed &&
         cast<MemRefType>(site.type).getLayout().isIdentity())
       lenders.push_back(id);
   }

@@ -90,6 +90,21 @@ static std::optional<int64_t> countOverlappingRuns(FunctionAnalysis &analysis,
   return runs;
 }
 
+/// The program's own `memref.dealloc` that runs whenever the site does, or
+/// null.
+static Operation *findSureFree(const FunctionAnalysis &analysis,
+                               const Site &site) {
+  const BufferFlow &flow = analysis.flow;
+  for (HolderId id :
+       flow.reach(site.holder, &Holder::targets, [&](HolderId id) {
+         return flow.holders[id].site.has_value();
+       }))
+    for (Operation *dealloc : flow.holders[id].deallocations)
+      if (dealloc->getBlock() == site.op->getBlock())
+        return dealloc;
+  return nullptr;
+}
+
 /// A tracked address takes a descriptor and a placeholder of one element.
 static constexpr int64_t bytesPerTrackedAddress = 64;
 
@@ -125,57 +140,59 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
         {op, analysis.lifetimes.isConcurrent() ? always : span, *bytes});
   };
 
+  auto addForGood = [&](Operation *op, int64_t from, int64_t size,
+                        bool isHandedOver) {
+    if (timeline.isInLoop(from)) {
+      usage.unbounded = {
+          op, "a loop may allocate here again before the bytes are freed"};
+      return;
+    }
+    int64_t before = sum;
+    add(op, {from, always.end}, size, 1);
+    usage.leftOver += isHandedOver ? 0 : sum - before;
+  };
+
   for (const BufferPlan &buffer : plan.buffers) {
     if (buffer.placement == BufferPlan::Placement::Slot || buffer.pool != pool)
       continue;
     Operation *op = buffer.site.op;
-    const Fate &fate = analysis.getFate(buffer.site);
     // The callee's own peak covers its results until it returns.
     Span span = timeline.getSpan(op);
     if (buffer.site.kind == Site::Kind::CallResult)
       span.begin = span.end;
-    std::optional<Span> loop = timeline.getOutermostLoop(span.begin);
-    bool isFreed = buffer.needsFree || (fate.freedAt && !fate.escape);
-    if (!buffer.size || (loop && !isFreed)) {
-      usage.unbounded = {op, buffer.size
-                                 ? "a loop makes it again before it is freed"
-                                 : StringRef(unboundedSize)};
+    if (!buffer.size) {
+      usage.unbounded = {op, unboundedSize};
       continue;
     }
 
-    int64_t copies = 1;
     if (buffer.needsFree) {
-      copies += buffer.avoided.size();
+      int64_t copies = buffer.avoided.size() + 1;
       span.end = buffer.freeAfter ? timeline.getSpan(buffer.freeAfter).end
                                   : always.end;
       if (buffer.trackFrom) {
         span.begin = timeline.getSpan(buffer.trackFrom).begin;
         add(op, span, bytesPerTrackedAddress, copies);
       }
-    } else if (isFreed && !fate.returned) {
-      span.end = std::max(span.end, *fate.freedAt);
-      if (auto around = timeline.getOutermostLoop(span.end, span.begin))
-        span.end = around->end;
+      add(op, span, *buffer.size, copies);
+    } else if (Operation *dealloc = findSureFree(analysis, buffer.site)) {
+      add(op, {span.begin, timeline.getSpan(dealloc).end}, *buffer.size, 1);
     } else {
-      span.end = always.end;
+      addForGood(op, span.begin, *buffer.size, buffer.isHandedOver);
     }
-    // Until the program frees an earlier trip's buffer, some value holds it.
-    if (loop && !buffer.needsFree) {
-      copies = analysis.flow.reach(buffer.site.holder, &Holder::targets).size();
-      if (copies > 1)
-        span = {loop->begin, std::max(span.end, loop->end)};
-    }
-    add(op, span, *buffer.size, copies);
   }
 
   for (Operation *op : timeline.getOps())
-    if (auto call = dyn_cast<CallOpInterface>(op)) {
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>)) {
+      usage.unbounded = {op, "this op is not bufferized"};
+    } else if (auto call = dyn_cast<CallOpInterface>(op)) {
       HeapUsage callee = calleeUsage(call, pool);
       Span span = timeline.getSpan(op);
       if (callee.unbounded)
         usage.unbounded = callee.unbounded;
       else if (callee.peak > 0)
         add(op, {span.begin, span.begin}, callee.peak, 1);
+      if (callee.leftOver > 0)
+        addForGood(op, span.end, callee.leftOver, /*isHandedOver=*/false);
     }
 
   usage.onlyGrows =

@@ -56,12 +56,12 @@ bool SpanSet::overlaps(const SpanSet &other) const {
 
 bool Fate::merge(const Fate &other) {
   bool changed = (other.escape && !escape) || other.alignment > alignment ||
-                 (other.returned && !returned) || other.freedAt > freedAt;
+                 (other.returned && !returned) || (other.freed && !freed);
   if (!escape)
     escape = other.escape;
   alignment = std::max(alignment, other.alignment);
   returned |= other.returned;
-  freedAt = std::max(freedAt, other.freedAt);
+  freed |= other.freed;
   changed |= alive.merge(other.alive);
   return ordering.merge(other.ordering) || changed;
 }
@@ -157,8 +157,7 @@ Lifetimes::Lifetimes(FunctionOpInterface function, const Timeline &timeline,
                      "asynchronous work may use it after the function returns"};
     fate.alignment = holder.alignment;
     fate.returned = holder.returned;
-    if (!holder.deallocations.empty())
-      fate.freedAt = timeline.getSpan(holder.deallocations.back()).end;
+    fate.freed = !holder.deallocations.empty();
   }
   flow.propagateBackward([&](HolderId source, HolderId target) {
     return fates[source].merge(fates[target]);

@@ -37,8 +37,8 @@ struct Fate {
   Escape escape;
   int64_t alignment = 1;
   bool returned = false;
-  /// The tick of the last `memref.dealloc` that may free it.
-  std::optional<int64_t> freedAt;
+  /// A `memref.dealloc` may free it.
+  bool freed = false;
 
   bool merge(const Fate &other);
 };

@@ -301,6 +301,17 @@ LogicalResult ModulePlanner::planFunction(FunctionOpInterface function,
   return success();
 }
 
+/// The members of a cycle that were planned first did not see the others.
+static void shareUnboundedUsage(MutableArrayRef<FunctionPlan> cycle) {
+  for (size_t pool : llvm::seq(cycle.front().heap.size())) {
+    Escape unbounded;
+    for (const FunctionPlan &member : cycle)
+      unbounded = unbounded ? unbounded : member.heap[pool].unbounded;
+    for (FunctionPlan &member : cycle)
+      member.heap[pool].unbounded = unbounded;
+  }
+}
+
 FailureOr<ModulePlan> ModulePlanner::run() {
   plan.pools = getPools(module, options);
   findFunctions();
@@ -324,6 +335,9 @@ FailureOr<ModulePlan> ModulePlanner::run() {
       for (FunctionOpInterface function : members)
         if (!startsOver && failed(planFunction(function, isRecursive)))
           return failure();
+      if (isRecursive && !startsOver)
+        shareUnboundedUsage(
+            MutableArrayRef(plan.functions).take_back(members.size()));
     }
   } while (startsOver);
   return std::move(plan);

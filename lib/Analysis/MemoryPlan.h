@@ -55,6 +55,8 @@ struct BufferPlan {
   /// The op after which a slot's bytes belong to nothing, if there is one.
   mlir::Operation *diesAfter = nullptr;
 
+  /// Whenever it is made, the caller gets it and knows that it is its own.
+  bool isHandedOver = false;
   /// A result that holds slots until it is written, and so is made on entry.
   bool isLent = false;
 
@@ -95,6 +97,8 @@ struct FramePlan {
 /// What a function and its callees take from one pool beside its frames.
 struct HeapUsage {
   int64_t peak = 0, peakTick = 0;
+  /// What may stay allocated after the return, beside fresh results.
+  int64_t leftOver = 0;
   /// Nothing is freed before the function returns.
   bool onlyGrows = false;
   /// Set if there is no bound.

@@ -175,7 +175,7 @@ Escape Placer::findObstacle(BufferPlan &buffer) {
     return fate.escape;
   if (Escape carried = findEarlierTrips(buffer))
     return carried;
-  buffer.needsFree = !fate.returned && !fate.freedAt;
+  buffer.needsFree = !fate.returned && !fate.freed;
 
   if (fate.returned && !context.takesResultFrames)
     return {site.op, "the function may return it"};
@@ -293,7 +293,7 @@ LogicalResult Placer::run() {
   }
 
   llvm::IntEqClasses freeGroups =
-      group([](const Fate &fate) { return fate.freedAt.has_value(); });
+      group([](const Fate &fate) { return fate.freed; });
   llvm::IntEqClasses resultGroups =
       group([](const Fate &fate) { return fate.returned; });
   for (Operation *exit : flow.returns)
@@ -313,7 +313,10 @@ LogicalResult Placer::run() {
       if (result.fresh) {
         BufferPlan &buffer =
             plan.buffers[*flow.holders[*flow.findHolder(operand)].site];
-        if (buffer.placement == Placement::Heap && plan.isEntry)
+        buffer.isHandedOver = flow.returns.size() == 1 ||
+                              buffer.site.op->getBlock() == exit->getBlock();
+        if (buffer.placement == Placement::Heap && plan.isEntry &&
+            buffer.isHandedOver)
           buffer.placement = Placement::Result;
       }
 

@@ -26,6 +26,16 @@ static ConstantIntRanges indexRange(int64_t least, int64_t most) {
                                        APInt(64, most, /*isSigned=*/true));
 }
 
+/// Upstream's model of linalg.index crashes on scalar operands, and its bounds
+/// on what a loop carries do not hold when the loop has no trip.
+static bool hasFaultyModel(Value value) {
+  if (Operation *op = value.getDefiningOp())
+    return isa<linalg::IndexOp, LoopLikeOpInterface>(op);
+  auto loop =
+      dyn_cast<LoopLikeOpInterface>(value.getParentBlock()->getParentOp());
+  return loop && llvm::is_contained(loop.getRegionIterArgs(), value);
+}
+
 /// Asks upstream's constraint solver, for which `affine.min` is no obstacle.
 static int64_t
 solveUpperBound(const ValueBoundsConstraintSet::Variable &variable) {
@@ -35,8 +45,7 @@ solveUpperBound(const ValueBoundsConstraintSet::Variable &variable) {
              presburger::BoundType::UB, variable,
              [&](Value value, std::optional<int64_t>,
                  ValueBoundsConstraintSet &) {
-               // Upstream's model of linalg.index crashes on scalar operands.
-               return --budget < 0 || value.getDefiningOp<linalg::IndexOp>();
+               return --budget < 0 || hasFaultyModel(value);
              },
              /*closedUB=*/true)
       .value_or(unbounded);
@@ -77,6 +86,9 @@ int64_t SizeBounds::getLargest(OpFoldResult extent) const {
   if (std::optional<int64_t> constant = getConstantIntValue(extent))
     return std::max<int64_t>(*constant, 0);
   int64_t most = getRange(extent).smax().getSExtValue();
+  if (auto dim = cast<Value>(extent).getDefiningOp<memref::DimOp>();
+      dim && ranges.contains(dim))
+    return most;
   if (int64_t solved = solveUpperBound(extent); solved != unbounded)
     most = std::min(most, solved);
   return most >= smallestNonBound ? unbounded : std::max<int64_t>(most, 0);

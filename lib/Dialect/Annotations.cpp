@@ -46,6 +46,10 @@ static bool isCount(Attribute attr) {
          integer.getValue().isIntN(63) && !integer.getValue().isNegative();
 }
 
+static bool isStream(Attribute attr) {
+  return isCount(attr) && cast<IntegerAttr>(attr).getValue().isIntN(31);
+}
+
 template <bool (*Accepts)(Attribute)>
 static bool isListOf(Attribute attr) {
   auto list = dyn_cast<ArrayAttr>(attr);
@@ -76,7 +80,8 @@ static constexpr Rule rules[] = {
      "a #stow.target"},
     {annotation::anyOrder, OnFunction, "a function", is<UnitAttr>, noValue},
     {annotation::streamGroups, OnFunction, "a function",
-     isListOf<isListOf<isCount>>, "lists of streams, such as [[1, 2], [3, 4]]"},
+     isListOf<isListOf<isStream>>,
+     "lists of streams, such as [[1, 2], [3, 4]]"},
     {annotation::arenaSize, OnFunction, "a function", isCount, count},
     {annotation::arenaAlignment, OnFunction, "a function", isCount, count},
     {annotation::arena, OnArgument, "an argument", is<StringAttr>,
@@ -101,7 +106,8 @@ static constexpr Rule rules[] = {
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
-    {annotation::stream, OnInnerOp, innerOp, isCount, count},
+    {annotation::stream, OnInnerOp, innerOp, isStream,
+     "a non-negative integer below 2^31"},
 };
 
 static LogicalResult verifyBound(Operation *op, ArrayAttr bound, Type type) {

@@ -6,6 +6,7 @@
 
 #include "Report/PlanReport.h"
 
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
@@ -63,17 +64,35 @@ static SmallVector<PeakEntry> getPeak(const FunctionPlan &function,
   return entries;
 }
 
+/// An out-parameter of dynamic shape is as large as the slot copied into it.
+static std::optional<int64_t> getOutParameterSize(const FunctionPlan &plan,
+                                                  Value parameter) {
+  auto type = cast<MemRefType>(parameter.getType());
+  if (type.hasStaticShape())
+    return getByteSize(type, DataLayout::closest(plan.function));
+  auto copy = parameter.hasOneUse()
+                  ? dyn_cast<memref::CopyOp>(*parameter.user_begin())
+                  : nullptr;
+  Operation *source =
+      copy ? getViewRoot(copy.getSource()).getDefiningOp() : nullptr;
+  for (const BufferPlan &buffer : plan.buffers)
+    if (buffer.site.op == source && buffer.site.kind == Site::Kind::Allocation)
+      return buffer.size;
+  return std::nullopt;
+}
+
 /// With `arena=global`, results are arguments, and still count.
-static int64_t getOutParameterBytes(FunctionOpInterface function,
+static int64_t getOutParameterBytes(const FunctionPlan &plan,
                                     const Pool &pool) {
-  int64_t bytes = 0;
-  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
-    if (auto buffer = dyn_cast<MemRefType>(type))
-      if (function.getArgAttr(index, "bufferize.result") &&
-          buffer.getMemorySpace() == pool.space && pool.name != "host")
-        bytes = llvm::SaturatingAdd<uint64_t>(
-            bytes,
-            getByteSize(buffer, DataLayout::closest(function)).value_or(0));
+  FunctionOpInterface function = plan.function;
+  uint64_t bytes = 0;
+  for (BlockArgument argument : function.getArguments())
+    if (auto type = dyn_cast<MemRefType>(argument.getType()))
+      if (function.getArgAttr(argument.getArgNumber(), "bufferize.result") &&
+          type.getMemorySpace() == pool.space && pool.name != "host")
+        bytes = std::min<uint64_t>(
+            bytes + getOutParameterSize(plan, argument).value_or(INT64_MAX),
+            INT64_MAX);
   return bytes;
 }
 
@@ -84,8 +103,7 @@ static uint64_t getBudgetedBytes(const ModulePlan &plan,
       ArrayRef(plan.pools).take_front(pool),
       [&](const Pool &other) { return other.space == plan.pools[pool].space; });
   return uint64_t(function.getTotal(pool)) +
-         (isFirst ? getOutParameterBytes(function.function, plan.pools[pool])
-                  : 0);
+         (isFirst ? getOutParameterBytes(function, plan.pools[pool]) : 0);
 }
 
 static std::string formatLocation(Location loc) {
@@ -194,7 +212,7 @@ static LogicalResult checkCapacity(const ModulePlan &plan,
                                << pool.name << ": " << unbounded.reason;
     if (unbounded.reason == unboundedSize)
       error << "; give the largest extents as 'stow.bound = [...]' on this "
-               "allocation, or on the arguments that its size comes from";
+               "allocation, or on its own function's arguments";
     return error;
   }
 

@@ -68,3 +68,11 @@ func.func private @f() -> (memref<f32> {stow.donate})
 
 // expected-error @below {{'stow.target' takes a #stow.target}}
 module attributes {stow.target = 1} {}
+
+// -----
+
+func.func @f() {
+  // expected-error @below {{'stow.stream' takes a non-negative integer below 2^31}}
+  %0 = stow.record {stow.stream = 9223372036854775807}
+  return
+}

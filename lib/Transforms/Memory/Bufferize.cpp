@@ -254,7 +254,11 @@ static LogicalResult bufferize(ModuleOp module) {
 namespace {
 struct BufferizePass : stow::impl::BufferizeBase<BufferizePass> {
   void runOnOperation() override {
-    if (hasTensors(getOperation()) && failed(bufferize(getOperation())))
+    // One-Shot Bufferize does not look into nested modules.
+    WalkResult result = getOperation().walk([](ModuleOp module) -> WalkResult {
+      return hasTensors(module) ? bufferize(module) : success();
+    });
+    if (result.wasInterrupted())
       signalPassFailure();
   }
 };

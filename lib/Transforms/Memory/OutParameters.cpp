@@ -6,15 +6,63 @@
 
 #include "Transforms/Memory/OutParameters.h"
 
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "stow/Dialect/Annotations.h"
 
 using namespace mlir;
 using namespace stow;
 
+static constexpr unsigned outParameterAlignment = 64;
+
 static bool isConverted(func::FuncOp function) {
   return function.isPublic() && !function.isExternal();
+}
+
+/// Whether a result is always a buffer that no other result or argument names.
+static bool
+returnsNewBuffer(func::FuncOp function, unsigned index,
+                 SymbolTableCollection &symbols,
+                 DenseSet<std::pair<Operation *, unsigned>> &assumed) {
+  if (!function || function.isExternal())
+    return function && function.getResultAttr(index, annotation::owned);
+  if (!assumed.insert({function, index}).second)
+    return true;
+  return llvm::all_of(
+      function.getOps<func::ReturnOp>(), [&](func::ReturnOp exit) {
+        Value root = getViewRoot(exit.getOperand(index));
+        if (llvm::count(llvm::map_range(exit.getOperands(), getViewRoot),
+                        root) > 1)
+          return false;
+        auto call = root.getDefiningOp<func::CallOp>();
+        if (!call)
+          return bool(root.getDefiningOp<memref::AllocOp>());
+        return returnsNewBuffer(symbols.lookupNearestSymbolFrom<func::FuncOp>(
+                                    call, call.getCalleeAttr()),
+                                cast<OpResult>(root).getResultNumber(), symbols,
+                                assumed);
+      });
+}
+
+/// An out-parameter holds a copy, which a caller must not take for an alias.
+static LogicalResult checkCallsGetNewBuffers(ModuleOp module) {
+  SymbolTableCollection symbols;
+  DenseSet<std::pair<Operation *, unsigned>> assumed;
+  WalkResult result = module.walk([&](func::CallOp call) -> WalkResult {
+    auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
+        call, call.getCalleeAttr());
+    for (OpResult value : call.getResults())
+      if (isConverted(callee) && isa<MemRefType>(value.getType()) &&
+          !returnsNewBuffer(callee, value.getResultNumber(), symbols, assumed))
+        return emitError(call.getLoc(), "with arena=global result ")
+               << value.getResultNumber()
+               << " of the callee becomes a copy, but it may be a view of "
+                  "another buffer; make the callee private";
+    return success();
+  });
+  return failure(result.wasInterrupted());
 }
 
 /// Lets the producer of a result write straight into its out-parameter.
@@ -27,7 +75,8 @@ static void elideCopy(memref::CopyOp copy) {
   if (!alloc || alloc->getBlock() != copy->getBlock() ||
       !alloc->getDiscardableAttrs().empty() ||
       !alloc.getType().hasStaticShape() ||
-      !alloc.getType().getLayout().isIdentity() || alloc.getAlignment() > 64u)
+      !alloc.getType().getLayout().isIdentity() ||
+      alloc.getAlignment() > outParameterAlignment)
     return;
 
   OpBuilder builder(alloc);
@@ -43,6 +92,9 @@ static void elideCopy(memref::CopyOp copy) {
 }
 
 LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
+  if (failed(checkCallsGetNewBuffers(module)))
+    return failure();
+
   SmallVector<memref::CopyOp> copies;
   bufferization::BufferResultsToOutParamsOpts options;
   options.filterFn = [](func::FuncOp *function) {
@@ -52,6 +104,13 @@ LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
                          Value to) {
     copies.push_back(memref::CopyOp::create(builder, loc, from, to));
     return success();
+  };
+  options.allocationFn = [](OpBuilder &builder, Location loc, MemRefType type,
+                            ValueRange sizes) {
+    return memref::AllocOp::create(
+               builder, loc, type, sizes,
+               builder.getI64IntegerAttr(outParameterAlignment))
+        .getResult();
   };
   options.addResultAttribute = true;
   options.modifyPublicFunctions = true;

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
 #include "stow/Planning/Offsets/Json.h"
 #include "stow/Transforms/MemoryPasses.h"
@@ -111,10 +112,17 @@ void PlanMemoryPass::runOnOperation() {
   FailureOr<PlannerOptions> options = getPlannerOptions();
   if (failed(options))
     return signalPassFailure();
-  WalkResult planned = module.walk([](SlotOp slot) -> WalkResult {
-    return emitError(slot.getLoc(), "the module is planned already");
+  WalkResult checked = module.walk([&](Operation *op) -> WalkResult {
+    if (isa<SlotOp>(op))
+      return emitError(op->getLoc(), "the module is planned already");
+    if (isa<ModuleOp>(op) && op != module &&
+        (op->hasAttr(annotation::target) || arena == ArenaSource::Global))
+      return emitError(op->getLoc(),
+                       "with a target of its own, or with arena=global, "
+                       "a nested module needs the pass nested on it");
+    return success();
   });
-  if (planned.wasInterrupted())
+  if (checked.wasInterrupted())
     return signalPassFailure();
 
   if (arena != ArenaSource::Global) {

@@ -59,3 +59,11 @@ func.func private @private_view(%x: !t) -> tensor<4x4xf32> {
 
 // CHECK: @declared() -> (memref<16xf32> {stow.owned})
 func.func private @declared() -> !t
+
+module {
+  // CHECK-LABEL: @nested(%arg0: memref<16xf32>) -> memref<16xf32>
+  func.func @nested(%x: !t) -> !t {
+    %0 = math.exp %x : !t
+    return %0 : !t
+  }
+}

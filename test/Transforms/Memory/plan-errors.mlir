@@ -144,3 +144,77 @@ func.func @f(%arena: memref<64xi8>) {
   %0 = stow.slot %arena[0] : memref<64xi8> to memref<f32>
   return
 }
+
+// -----
+
+// A loop without trips gives its initial value, here 64.
+func.func @f(%from: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %c64 = arith.constant 64 : index
+  %n = scf.for %i = %c8 to %c0 step %c1 iter_args(%sum = %c64) -> index {
+    %next = arith.addi %sum, %c1 : index
+    scf.yield %next : index
+  }
+  // expected-error @below {{its size has no bound}}
+  %0 = memref.alloc(%n) : memref<?xi8>
+  return
+}
+
+// -----
+
+// What a callee leaves allocated stays counted.
+func.func @callee(%table: memref<memref<192xf32>>) {
+  %0 = memref.alloc() : memref<192xf32>
+  memref.store %0, %table[] : memref<memref<192xf32>>
+  return
+}
+func.func @f(%table: memref<memref<192xf32>>) {
+  affine.for %i = 0 to 2 {
+    // expected-error @below {{a loop may allocate here again before the bytes are freed}}
+    func.call @callee(%table) : (memref<memref<192xf32>>) -> ()
+  }
+  return
+}
+
+// -----
+
+func.func @f(%c: i1) {
+  affine.for %i = 0 to 2 {
+    // expected-error @below {{a loop may allocate here again before the bytes are freed}}
+    %0 = memref.alloc() {stow.external} : memref<192xf32>
+    scf.if %c {
+      memref.dealloc %0 : memref<192xf32>
+    }
+  }
+  return
+}
+
+// -----
+
+func.func private @inner() {
+  // expected-error @below {{its function is recursive}}
+  %0 = memref.alloc() : memref<4xf32>
+  call @f() : () -> ()
+  return
+}
+func.func @f() {
+  call @inner() : () -> ()
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xf32>) {
+  // expected-error @below {{this op is not bufferized}}
+  %0 = math.exp %x : tensor<4xf32>
+  return
+}
+
+// -----
+
+module {
+  // expected-error @below {{a nested module needs the pass nested on it}}
+  module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "a">]>} {}
+}

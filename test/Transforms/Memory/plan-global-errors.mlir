@@ -19,3 +19,14 @@ func.func @f() {
   }
   return
 }
+
+// -----
+
+func.func @same(%x: memref<4xf32>) -> memref<4xf32> {
+  return %x : memref<4xf32>
+}
+func.func @f(%x: memref<4xf32>) {
+  // expected-error @below {{becomes a copy, but it may be a view of another buffer}}
+  %0 = call @same(%x) : (memref<4xf32>) -> memref<4xf32>
+  return
+}

@@ -34,3 +34,11 @@ module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32>} {
   // CHECK: @narrow_index() {{.*}} stow.arena_size = 12 :
   func.func @narrow_index() { %0 = memref.alloc() : memref<3xindex> return }
 }
+
+// CHECK: @large_bound({{.*}} stow.arena_size = 3000000000 :
+func.func @large_bound(%x: memref<?xi8> {stow.bound = [3000000000]}) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?xi8>
+  %0 = memref.alloc(%n) : memref<?xi8>
+  return
+}
