@@ -1,5 +1,3 @@
-file(GLOB tools CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(tool ${tools})
-  cmake_path(GET tool PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(stow-opt)
+add_subdirectory(stow-plugin)
+add_subdirectory(stow-solve)

@@ -50,7 +50,8 @@ static Attribute makeConstant(Attribute original, RankedTensorType type,
             bytes, alignof(std::max_align_t)));
   }
   if (type.getElementType().isInteger(1))
-    return DenseElementsAttr::get(type, SmallVector<bool>(bytes.begin(), bytes.end()));
+    return DenseElementsAttr::get(
+        type, SmallVector<bool>(bytes.begin(), bytes.end()));
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 

@@ -79,10 +79,9 @@ LogicalResult SlotOp::verify() {
   llvm::sort(offsets);
   for (auto [index, offset] : llvm::enumerate(offsets)) {
     if (offset < 0 || offset > arenaType.getDimSize(0) - *size)
-      return emitOpError("of ")
-             << *size << " bytes at offset " << offset
-             << " does not lie inside its " << arenaType.getDimSize(0)
-             << "-byte arena";
+      return emitOpError("of ") << *size << " bytes at offset " << offset
+                                << " does not lie inside its "
+                                << arenaType.getDimSize(0) << "-byte arena";
     if (offset % alignment != 0)
       return emitOpError("offset ")
              << offset << " is not a multiple of its element's alignment, "

@@ -6,20 +6,23 @@
 
 #include "stow/Pipelines/Pipelines.h"
 
-#include "Pipelines/Stages.h"
+#include "Conversion/QuantizedSignatures.h"
 #include "stow/Transforms/MemoryPasses.h"
+#include "stow/Transforms/OrderPasses.h"
+#include "stow/Transforms/PartitionPasses.h"
 #include "stow/Transforms/ShufflePasses.h"
+#include "stow/Transforms/TilePasses.h"
 
 using namespace mlir;
 using namespace stow;
 
-/// The names "tile", "schedule" and "insert-swaps" are reserved.
+/// The name "insert-swaps" is reserved.
 static constexpr StringLiteral optionalStages[] = {
     "raise", "canonicalize", "partition",    "fuse",
     "tile",  "schedule",     "insert-swaps", "verify-plan"};
 
-std::optional<std::string> stow::findBadOption(const PipelineOptions &options) {
-  for (const std::string &stage : options.skip)
+std::optional<std::string> PipelineOptions::findMistake() const {
+  for (const std::string &stage : skip)
     if (!llvm::is_contained(optionalStages, stage))
       return "cannot skip '" + stage + "'; the optional stages are " +
              llvm::join(ArrayRef(optionalStages), ", ");
@@ -28,7 +31,7 @@ std::optional<std::string> stow::findBadOption(const PipelineOptions &options) {
 
 LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
                                           const PipelineOptions &options) {
-  if (findBadOption(options))
+  if (options.findMistake())
     return failure();
 
   PlanMemoryOptions plan;
@@ -51,7 +54,7 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
 
 LogicalResult stow::buildStowPipeline(OpPassManager &pm,
                                       const PipelineOptions &options) {
-  if (findBadOption(options))
+  if (options.findMistake())
     return failure();
 
   auto runs = [&](StringRef stage) {
@@ -59,9 +62,21 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   };
   pm.addPass(createLowerTosa());
   pm.addPass(createLowerElementwise());
-  addShuffleStages(pm, runs);
-  addPartitionStages(pm, runs);
+  if (runs("raise"))
+    pm.addPass(createRaiseShuffles());
+  if (runs("canonicalize"))
+    pm.addPass(createCanonicalizeShuffles());
+  pm.addPass(createStoreQuantizedSignatures());
+  if (runs("partition"))
+    pm.addPass(createPartitionPass());
+  if (runs("fuse"))
+    pm.addPass(createFusePass());
   pm.addPass(createLowerTensors());
-  addTileStages(pm, runs, options);
+  // Tiling groups neighbours, and tries a budget on the order that it leaves.
+  if (runs("schedule"))
+    pm.addPass(createSchedule());
+  if (runs("tile"))
+    pm.addPass(createTile(
+        {options.budget, options.alignment, options.arena, options.effort}));
   return buildStowPlanPipeline(pm, options);
 }

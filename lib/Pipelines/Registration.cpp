@@ -6,9 +6,9 @@
 
 #include "stow/Registration.h"
 
-#include "Pipelines/Stages.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "stow/Dialect/StowDialect.h"
+#include "stow/Pipelines/Pipelines.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/OrderPasses.h"
 #include "stow/Transforms/PartitionPasses.h"
@@ -31,7 +31,7 @@ static void registerPipeline(StringRef name, StringRef summary,
         if (failed(options.parseFromString(text, errors)))
           return message.empty() ? failure()
                                  : onError(StringRef(message).trim());
-        if (std::optional<std::string> bad = findBadOption(options))
+        if (std::optional<std::string> bad = options.findMistake())
           return onError(*bad);
         return build(pm, options);
       },

@@ -49,6 +49,9 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::values(
           clEnumValN(Lowering::Serial, "serial", "Upstream ops, in order"),
           clEnumValN(Lowering::None, "none", "They stay"))};
+
+  /// Why no pipeline can be built from these options, if so.
+  std::optional<std::string> findMistake() const;
 };
 
 /// Adds `stow-pipeline` to a module's pass manager: from TOSA, linalg on

@@ -141,7 +141,7 @@ bool ResultOwnership::isNew(Value buffer, Operation *exit) {
                     attr.getName() != annotation::contiguous &&
                     attr.getName() != annotation::unionOf;
            });
-  auto callee = functions.find(
+  auto *callee = functions.find(
       dyn_cast_if_present<func::FuncOp>(call.resolveCallableInTable(&symbols)));
   return callee != functions.end() &&
          callee->second.owned[cast<OpResult>(buffer).getResultNumber()];

@@ -402,7 +402,7 @@ void Interpreter::runRegions(Operation *op, Ownership &state) {
   auto jump = [&](Operation *from, Block *to, const Moves &moves,
                   Ownership path) {
     move(moves, from, path, /*leavesOp=*/from != op);
-    auto entry = entries.find(to);
+    auto *entry = entries.find(to);
     bool grew = entry == entries.end()
                     ? entries.insert({to, std::move(path)}).second
                     : entry->second.join(path);
