@@ -148,6 +148,22 @@ void SizeBounds::inferRanges(Operation *op) {
       });
 }
 
+/// A slice lies inside its source, which bounds its size from there on.
+int64_t SizeBounds::getLargestSlice(Value size, Operation *before) const {
+  for (Operation *user : size.getUsers()) {
+    auto slice = dyn_cast<memref::SubViewOp>(user);
+    if (!slice || user->getBlock() != before->getBlock() ||
+        !user->isBeforeInBlock(before))
+      continue;
+    for (auto [extent, stride, most] :
+         llvm::zip_equal(slice.getMixedSizes(), slice.getStaticStrides(),
+                         getLargestShape(slice.getSource())))
+      if (dyn_cast<Value>(extent) == size && stride > 0 && most != unbounded)
+        return most;
+  }
+  return unbounded;
+}
+
 void SizeBounds::inferShape(OpResult buffer) {
   Operation *op = buffer.getOwner();
   SmallVector<int64_t> shape = getLargestShape(buffer);
@@ -162,6 +178,9 @@ void SizeBounds::inferShape(OpResult buffer) {
 
   if (auto alloc = dyn_cast<memref::AllocOp>(op)) {
     tightenAll(alloc.getMixedSizes());
+    for (auto [dim, extent] : llvm::enumerate(alloc.getMixedSizes()))
+      if (shape[dim] == unbounded)
+        tighten(dim, getLargestSlice(cast<Value>(extent), op));
   } else if (auto expand = dyn_cast<memref::ExpandShapeOp>(op)) {
     tightenAll(expand.getMixedOutputShape());
   } else if (auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op);

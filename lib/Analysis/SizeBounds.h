@@ -26,6 +26,7 @@ public:
 private:
   mlir::ConstantIntRanges getRange(mlir::OpFoldResult integer) const;
   int64_t getLargest(mlir::OpFoldResult extent) const;
+  int64_t getLargestSlice(mlir::Value size, mlir::Operation *before) const;
   void inferRanges(mlir::Operation *op);
   void inferShape(mlir::OpResult buffer);
 

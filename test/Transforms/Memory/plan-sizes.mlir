@@ -42,3 +42,11 @@ func.func @large_bound(%x: memref<?xi8> {stow.bound = [3000000000]}) {
   %0 = memref.alloc(%n) : memref<?xi8>
   return
 }
+
+// CHECK: @as_large_as_a_slice({{.*}} stow.arena_size = 8 :
+func.func @as_large_as_a_slice(%x: memref<8xi8>, %n: index) {
+  %slice = memref.subview %x[0] [%n] [1] : memref<8xi8> to memref<?xi8, strided<[1]>>
+  %0 = memref.alloc(%n) : memref<?xi8>
+  memref.copy %slice, %0 : memref<?xi8, strided<[1]>> to memref<?xi8>
+  return
+}
