@@ -65,7 +65,7 @@ static void convertToLinalg(Block &body) {
       continue;
     }
     SmallVector<Operation *, 1> run;
-    auto before = runsByEnd.find(op.getOperand(0).getDefiningOp());
+    auto *before = runsByEnd.find(op.getOperand(0).getDefiningOp());
     if (before != runsByEnd.end() && before->first->hasOneUse() &&
         !canAbsorbProducer(op.getOpOperand(0)) && !isPerAxisCast(before->first))
       run.swap(before->second);

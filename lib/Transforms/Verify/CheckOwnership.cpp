@@ -225,7 +225,9 @@ void Interpreter::check(Value value, Operation *op, Ownership &state) {
   for (const Claim &claim : state.getClaims(*number)) {
     if (!claim.slot)
       continue;
-    slotsOfOps[op].insert(claim.slot);
+    // Arithmetic on an address touches no bytes, so it cannot race.
+    if (!isMemoryEffectFree(op))
+      slotsOfOps[op].insert(claim.slot);
     if (hasEffect<MemoryEffects::Free>(op, value) && !failed) {
       emitError(op->getLoc(), "may free memory of an arena")
               .attachNote(SlotOp(claim.slot).getLoc())
