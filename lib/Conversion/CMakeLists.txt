@@ -1,0 +1,10 @@
+stow_add_library(StowConversion
+  InlinePartitions.cpp
+  Lower.cpp
+  LowerTensors.cpp
+  LowerTosa.cpp
+  QuantizedSignatures.cpp
+  Raise.cpp
+
+  USES_MLIR LINK_LIBS StowTransforms
+)

@@ -1,0 +1,22 @@
+stow_add_library(StowDialect
+  Annotations.cpp
+  Attributes.cpp
+  ByteSize.cpp
+  CastEvaluation.cpp
+  CastRules.cpp
+  Chain.cpp
+  ConstantFolding.cpp
+  LayoutAttr.cpp
+  MemoryOps.cpp
+  PartitionOps.cpp
+  ShuffleAlgebra.cpp
+  ShuffleMap.cpp
+  ShuffleOps.cpp
+  ShuffleSyntax.cpp
+  StowDialect.cpp
+  TargetAttrs.cpp
+  TypecvtOp.cpp
+  ValueKinds.cpp
+
+  USES_MLIR
+)

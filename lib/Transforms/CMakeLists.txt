@@ -1,0 +1,41 @@
+stow_add_library(StowTransforms
+  Memory/AnnotationCarrier.cpp
+  Memory/ApplyPlan.cpp
+  Memory/Bufferize.cpp
+  Memory/Destinations.cpp
+  Memory/InPlace.cpp
+  Memory/OutParameters.cpp
+  Memory/PickUnused.cpp
+  Memory/PlanMemory.cpp
+  Order/Recipes.cpp
+  Order/Recompute.cpp
+  Order/Reorder.cpp
+  Order/Schedule.cpp
+  Partition/Alignment.cpp
+  Partition/DumpPartitions.cpp
+  Partition/Fuse.cpp
+  Partition/NestFusion.cpp
+  Partition/Outline.cpp
+  Partition/Partition.cpp
+  Partition/Preparation.cpp
+  Partition/Wrapping.cpp
+  Shuffle/AxisModel.cpp
+  Shuffle/Canonicalize.cpp
+  Shuffle/Lowering.cpp
+  Shuffle/Propagation.cpp
+  Shuffle/Relayout.cpp
+  Shuffle/ScalarCast.cpp
+  Shuffle/Views.cpp
+  Tile/Axes.cpp
+  Tile/BlockGraph.cpp
+  Tile/LoopBuilder.cpp
+  Tile/Tile.cpp
+  Tile/TileBlocks.cpp
+  Verify/CheckOrder.cpp
+  Verify/CheckOwnership.cpp
+  Verify/EventGraph.cpp
+  Verify/Ownership.cpp
+  Verify/VerifyPlan.cpp
+
+  USES_MLIR LINK_LIBS StowReport
+)
