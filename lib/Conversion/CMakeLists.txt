@@ -1,5 +1,6 @@
 stow_add_library(StowConversion
   InlinePartitions.cpp
+  IsolateAccumulators.cpp
   Lower.cpp
   LowerTensors.cpp
   LowerTosa.cpp

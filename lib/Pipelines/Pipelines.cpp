@@ -6,6 +6,7 @@
 
 #include "stow/Pipelines/Pipelines.h"
 
+#include "Conversion/IsolateAccumulators.h"
 #include "Conversion/QuantizedSignatures.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/OrderPasses.h"
@@ -18,8 +19,8 @@ using namespace stow;
 
 /// The name "insert-swaps" is reserved.
 static constexpr StringLiteral optionalStages[] = {
-    "raise", "canonicalize", "partition",    "fuse",
-    "tile",  "schedule",     "insert-swaps", "verify-plan"};
+    "raise",    "canonicalize", "partition",   "fuse",   "tile",
+    "schedule", "insert-swaps", "verify-plan", "isolate"};
 
 std::optional<std::string> PipelineOptions::findMistake() const {
   for (const std::string &stage : skip)
@@ -78,5 +79,9 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   if (runs("tile"))
     pm.addPass(createTile(
         {options.budget, options.alignment, options.arena, options.effort}));
-  return buildStowPlanPipeline(pm, options);
+  if (failed(buildStowPlanPipeline(pm, options)))
+    return failure();
+  if (runs("isolate") && options.lower != Lowering::None)
+    pm.addPass(createIsolateAccumulators());
+  return success();
 }

@@ -1,0 +1,114 @@
+//===- IsolateAccumulators.cpp - Let LLVM vectorize reductions ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/IsolateAccumulators.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/BuiltinOps.h"
+
+using namespace mlir;
+using namespace stow;
+
+static Value getBase(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>())
+    buffer = view.getViewSource();
+  return buffer;
+}
+
+/// The `memref.view` that `buffer` is a part of, or null.
+static memref::ViewOp getSlot(Value buffer) {
+  while (auto view = buffer.getDefiningOp<ViewLikeOpInterface>()) {
+    if (auto slot = dyn_cast<memref::ViewOp>(*view))
+      return slot;
+    buffer = view.getViewSource();
+  }
+  return nullptr;
+}
+
+/// Whether LLVM may trace `input` to `arena`. It looks through loops and
+/// branches too.
+static bool mayComeFrom(Value input, Value arena) {
+  if (!isa<MemRefType>(input.getType()))
+    return false;
+  Value base = getBase(input);
+  Operation *owner = base.getDefiningOp();
+  return base == arena ||
+         isa<RegionBranchOpInterface>(
+             owner ? owner : base.getParentBlock()->getParentOp());
+}
+
+/// A sum of floats keeps its order, so LLVM leaves it scalar anyway. A dynamic
+/// shape would rule out the calling convention that passes bare pointers.
+static bool isWorthIsolating(MemRefType type) {
+  return type.getElementType().isInteger() && type.hasStaticShape();
+}
+
+static SetVector<memref::ViewOp> findAccumulators(func::FuncOp function) {
+  SetVector<memref::ViewOp> slots;
+  function.walk([&](linalg::LinalgOp op) {
+    if (op.getNumReductionLoops() == 0)
+      return;
+    for (Value output : op.getDpsInits()) {
+      memref::ViewOp slot = getSlot(output);
+      if (!slot || !isWorthIsolating(slot.getType()) ||
+          slot->getParentOfType<FunctionOpInterface>() != function)
+        continue;
+      if (llvm::any_of(op.getDpsInputs(), [&](Value input) {
+            return mayComeFrom(input, getBase(slot));
+          }))
+        slots.insert(slot);
+    }
+  });
+  return slots;
+}
+
+/// A private function still gets external linkage in LLVM. It is named after
+/// its caller so that two programs can be linked together.
+static func::FuncOp createIdentity(func::FuncOp caller, Type type) {
+  ImplicitLocOpBuilder b(caller.getLoc(), caller.getContext());
+  auto identity = func::FuncOp::create(b, (caller.getName() + "_isolate").str(),
+                                       b.getFunctionType(type, type));
+  identity.setPrivate();
+  identity->setDiscardableAttr("passthrough", b.getStrArrayAttr({"noinline"}));
+  b.setInsertionPointToStart(identity.addEntryBlock());
+  func::ReturnOp::create(b, identity.getArgument(0));
+  return identity;
+}
+
+namespace {
+struct IsolateAccumulatorsPass
+    : PassWrapper<IsolateAccumulatorsPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(IsolateAccumulatorsPass)
+
+  StringRef getName() const override { return "IsolateAccumulators"; }
+
+  void runOnOperation() override {
+    SymbolTable symbols(getOperation());
+    for (func::FuncOp function :
+         llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+      DenseMap<Type, func::FuncOp> identities;
+      for (memref::ViewOp slot : findAccumulators(function)) {
+        func::FuncOp &identity = identities[slot.getType()];
+        if (!identity) {
+          identity = createIdentity(function, slot.getType());
+          symbols.insert(identity);
+        }
+        OpBuilder builder(&getContext());
+        builder.setInsertionPointAfter(slot);
+        auto call = func::CallOp::create(builder, slot.getLoc(), identity,
+                                         slot.getResult());
+        slot.getResult().replaceAllUsesExcept(call.getResult(0), call);
+      }
+    }
+  }
+};
+} // namespace
+
+std::unique_ptr<Pass> stow::createIsolateAccumulators() {
+  return std::make_unique<IsolateAccumulatorsPass>();
+}
