@@ -21,11 +21,33 @@ function(stow_configure_target name)
     RUNTIME_OUTPUT_DIRECTORY ${Stow_BINARY_DIR}/bin)
 endfunction()
 
+# Offers StowFoo to hosts as Stow::Foo, both in the build and once installed.
+function(stow_export_target name)
+  string(REGEX REPLACE "^Stow(.)" "\\1" public_name ${name})
+  get_target_property(type ${name} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    add_executable(Stow::${public_name} ALIAS ${name})
+  else()
+    add_library(Stow::${public_name} ALIAS ${name})
+  endif()
+  file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET ${name} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${libraries})
+  set_target_properties(${name} PROPERTIES
+    EXPORT_NAME ${public_name}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  if(STOW_INSTALL)
+    install(TARGETS ${name} EXPORT StowTargets
+      LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
+      INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
+endfunction()
+
 # stow_add_library(<name> <sources>... [USES_MLIR] [LINK_LIBS <targets>...])
 function(stow_add_library name)
   cmake_parse_arguments(ARG "USES_MLIR" "" "LINK_LIBS" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   stow_configure_target(${name})
+  stow_export_target(${name})
   target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS} StowLLVM)
   if(ARG_USES_MLIR)
     target_link_libraries(${name} PUBLIC StowMLIR)
@@ -39,12 +61,16 @@ function(stow_add_library name)
   endif()
 endfunction()
 
-# stow_add_executable(<name> <sources>... LINK_LIBS <targets>...)
+# stow_add_executable(<name> [EXCLUDE_FROM_ALL] <sources>... LINK_LIBS <targets>...)
+# What is excluded is not installed.
 function(stow_add_executable name)
   cmake_parse_arguments(ARG "" "" "LINK_LIBS" ${ARGN})
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   stow_configure_target(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK_LIBS})
+  if(NOT EXCLUDE_FROM_ALL IN_LIST ARGN)
+    stow_export_target(${name})
+  endif()
 endfunction()
 
 # stow_tablegen(<file.td> <output> <flag> [<output> <flag>]...)

@@ -1,5 +1,4 @@
-# Finds MLIR 22 and defines the two targets through which we link it:
-# StowLLVM (LLVM Support) and StowMLIR.
+# Finds MLIR 22 and its TableGen rules, for a build of Stowage.
 
 find_program(STOW_LLVM_CONFIG NAMES llvm-config-22 llvm-config)
 if(STOW_LLVM_CONFIG)
@@ -17,22 +16,11 @@ include(TableGen)
 include(AddLLVM)
 include(AddMLIR)
 
-# A process must hold one copy of MLIR, so we link it the way its tools do.
-if(TARGET MLIR AND LLVM_LINK_LLVM_DYLIB)
-  set(shared_by_default ON)
+# On its own, Stowage links MLIR the way MLIR's tools do.
+if(PROJECT_IS_TOP_LEVEL)
+  if(TARGET MLIR AND LLVM_LINK_LLVM_DYLIB)
+    set(shared_by_default ON)
+  endif()
+  option(STOW_LINK_MLIR_DYLIB "Link the shared libMLIR" ${shared_by_default})
 endif()
-option(STOW_LINK_MLIR_DYLIB "Link the shared libMLIR" ${shared_by_default})
-
-add_library(StowLLVM INTERFACE)
-target_include_directories(StowLLVM SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(StowLLVM INTERFACE
-  $<IF:$<BOOL:${LLVM_LINK_LLVM_DYLIB}>,LLVM,LLVMSupport>)
-
-add_library(StowMLIR INTERFACE)
-target_include_directories(StowMLIR SYSTEM INTERFACE ${MLIR_INCLUDE_DIRS})
-if(STOW_LINK_MLIR_DYLIB)
-  target_link_libraries(StowMLIR INTERFACE MLIR StowLLVM)
-else()
-  target_link_libraries(StowMLIR INTERFACE MLIRRegisterAllDialects
-    MLIRRegisterAllExtensions MLIRRegisterAllPasses MLIROptLib StowLLVM)
-endif()
+include(${CMAKE_CURRENT_LIST_DIR}/StowLinkMLIR.cmake)

@@ -21,7 +21,14 @@ foreach(folder ${unit_folders})
     add_dependencies(stow-test-depends ${name}Tests)
   endif()
 endforeach()
-foreach(tool stow-opt stow-solve StowPlugin)
+add_executable(stow-capi-test EXCLUDE_FROM_ALL CAPI/Inputs/capi.c)
+target_compile_options(stow-capi-test PRIVATE -std=c11 -pedantic -Wall -Wextra
+  $<$<BOOL:${STOW_ENABLE_WERROR}>:-Werror>)
+target_link_libraries(stow-capi-test PRIVATE Stow::CAPI)
+set_target_properties(stow-capi-test PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${Stow_BINARY_DIR}/bin)
+
+foreach(tool stow-opt stow-solve StowPlugin stow-capi-test)
   if(TARGET ${tool})
     add_dependencies(stow-test-depends ${tool})
   endif()

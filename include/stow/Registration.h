@@ -11,7 +11,8 @@
 
 namespace stow {
 
-/// Adds the stow dialect to `registry`.
+/// Adds the stow dialect to `registry`, and the upstream dialects and interface
+/// models on which the passes rely.
 void registerStowDialect(mlir::DialectRegistry &registry);
 
 /// Registers every pass and pipeline, for textual pass pipelines.

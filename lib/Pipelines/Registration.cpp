@@ -6,6 +6,7 @@
 
 #include "stow/Registration.h"
 
+#include "Pipelines/UpstreamModels.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "stow/Dialect/StowDialect.h"
 #include "stow/Pipelines/Pipelines.h"
@@ -42,6 +43,7 @@ static void registerPipeline(StringRef name, StringRef summary,
 
 void stow::registerStowDialect(mlir::DialectRegistry &registry) {
   registry.insert<StowDialect>();
+  registerUpstreamModels(registry);
 }
 
 void stow::registerStowPasses() {

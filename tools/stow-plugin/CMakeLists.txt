@@ -5,6 +5,7 @@ endif()
 
 add_library(StowPlugin MODULE StowPlugin.cpp)
 stow_configure_target(StowPlugin)
+stow_export_target(StowPlugin)
 target_compile_definitions(StowPlugin PRIVATE STOW_VERSION="${Stow_VERSION}")
 target_link_libraries(StowPlugin PRIVATE StowPipelines)
 set_target_properties(StowPlugin PROPERTIES PREFIX "")
