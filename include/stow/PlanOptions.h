@@ -22,6 +22,21 @@ enum class ArenaSource : uint8_t {
   Global,
 };
 
+/// What a budget leaves out, unless it is asked to count it.
+enum class Counted : uint8_t { Arguments, Constants, Stack };
+
+/// What can be put in the host pool all at once.
+enum class OnHost : uint8_t { Arguments, Constants, Results };
+
+enum class SwapStrategy : uint8_t {
+  /// A search for the least predicted time.
+  Time,
+  /// The rule of MegEngine's MemorySwap, as a baseline.
+  Greedy,
+};
+
+enum class SwapLowering : uint8_t { Serial, Async };
+
 /// Reads "4096", "256KiB" or "1.5 MB", and rounds down to whole bytes.
 std::optional<int64_t> parseByteCount(llvm::StringRef text);
 
@@ -35,6 +50,28 @@ inline llvm::cl::ValuesClass getEffortNames() {
   return {clEnumValN(offsets::Effort::Low, "low", "Greedy only"),
           clEnumValN(offsets::Effort::Default, "default", "A short search"),
           clEnumValN(offsets::Effort::High, "high", "A long search")};
+}
+
+inline llvm::cl::ValuesClass getCountedNames() {
+  return {clEnumValN(Counted::Arguments, "arguments", "Buffers passed in"),
+          clEnumValN(Counted::Constants, "constants", "Globals in use"),
+          clEnumValN(Counted::Stack, "stack", "Each memref.alloca")};
+}
+
+inline llvm::cl::ValuesClass getOnHostNames() {
+  return {clEnumValN(OnHost::Arguments, "arguments", "Of public functions"),
+          clEnumValN(OnHost::Constants, "constants", "Constant globals"),
+          clEnumValN(OnHost::Results, "results", "Of public functions")};
+}
+
+inline llvm::cl::ValuesClass getSwapStrategyNames() {
+  return {clEnumValN(SwapStrategy::Time, "time", "The least predicted time"),
+          clEnumValN(SwapStrategy::Greedy, "greedy", "Long gaps at the peak")};
+}
+
+inline llvm::cl::ValuesClass getSwapLoweringNames() {
+  return {clEnumValN(SwapLowering::Serial, "serial", "Where they start"),
+          clEnumValN(SwapLowering::Async, "async", "As tasks")};
 }
 
 } // namespace stow

@@ -13,6 +13,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "stow/Dialect/Interfaces.h"
+#include "stow/Dialect/MemoryOps.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <set>
@@ -43,6 +44,7 @@ private:
 
   void visitControlFlow(Operation *op);
   void visitCall(CallOpInterface call, const CalleeSummary &callee);
+  void visitWait(Operation *wait, SwapOpInterface swap);
   void visitByEffects(Operation *op);
   void aliasResults(OpOperand &operand, Operation *op, bool takesAddress);
 
@@ -272,7 +274,16 @@ void FlowBuilder::visitByEffects(Operation *op) {
   }
 }
 
+/// A copy may run at any time up to its wait.
+void FlowBuilder::visitWait(Operation *wait, SwapOpInterface swap) {
+  for (auto [end, writes] :
+       {std::pair(swap.getSource(), false), std::pair(swap.getTarget(), true)})
+    flow.holders[getHolder(end)].uses.push_back({wait, end, !writes, writes});
+}
+
 void FlowBuilder::visit(Operation *op) {
+  if (auto swap = SwapOpInterface::getAwaitedBy(op))
+    return visitWait(op, swap);
   if (readsOnlyShape(op))
     return;
   explained.clear();

@@ -4,8 +4,10 @@ stow_add_library(StowAnalysis
   BufferSharing.cpp
   CalleeSummary.cpp
   Coalescing.cpp
+  CostModel.cpp
   EmbeddingCandidates.cpp
   Embeddings.cpp
+  GivenBuffers.cpp
   FrameProblems.cpp
   HappensBefore.cpp
   HeapBuffers.cpp
@@ -21,6 +23,7 @@ stow_add_library(StowAnalysis
   TensorGraph.cpp
   TensorLoad.cpp
   Timeline.cpp
+  Timing.cpp
 
   USES_MLIR LINK_LIBS StowDialect StowPlanning
 )

@@ -380,7 +380,7 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
       offsets::solve(problem, solverOptions);
   if (solution && isAbsolute(frame) && pool.capacity) {
     // A search for one height prunes more than a search for the lowest.
-    int64_t room = *pool.capacity - plan.heap[frame.pool].peak;
+    int64_t room = *pool.capacity - plan.getTotal(frame.pool);
     if (solution->lowerBound <= room && room < solution->height) {
       solverOptions.capacity = room;
       solution = offsets::solve(problem, solverOptions);

@@ -70,6 +70,12 @@ using CalleeUsage =
 HeapUsage measureHeap(FunctionAnalysis &analysis, const FunctionPlan &plan,
                       unsigned pool, CalleeUsage calleeUsage);
 
+/// Fills `plan.counted` with the `kinds` that the function and its callees use.
+void countGivenBuffers(FunctionAnalysis &analysis, llvm::ArrayRef<Pool> pools,
+                       llvm::ArrayRef<Counted> kinds,
+                       mlir::SymbolTableCollection &symbols,
+                       FunctionPlan &plan);
+
 /// One offset of a slot.
 using SlotCopy = std::pair<SiteId, unsigned>;
 

@@ -71,8 +71,9 @@ static bool launchesTask(Operation *op) {
     return async.getAsyncToken() != nullptr;
   if (isa<async::ExecuteOp>(op))
     return true;
+  // A swap counts as an op of its stream that lasts until its wait.
   return !isa<RegionBranchOpInterface, SelectLikeOpInterface, RecordOp,
-              async::AwaitOp>(op) &&
+              SwapOpInterface, async::AwaitOp>(op) &&
          llvm::any_of(op->getResultTypes(), isToken);
 }
 

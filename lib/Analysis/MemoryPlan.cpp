@@ -30,7 +30,8 @@ const FramePlan *FunctionPlan::getScratch(unsigned pool) const {
 
 int64_t FunctionPlan::getTotal(unsigned pool) const {
   const FramePlan *scratch = getScratch(pool);
-  return addSaturating(heap[pool].peak, scratch ? scratch->size : 0);
+  return addSaturating(addSaturating(heap[pool].peak, counted[pool]),
+                       scratch ? scratch->size : 0);
 }
 
 MemRefType ModulePlan::getType(const FramePlan &frame) const {
@@ -186,7 +187,7 @@ HeapUsage ModulePlanner::getCalleeUsage(CallOpInterface call, unsigned pool) {
     if (options.arena == ArenaSource::Global)
       usage.peak = 0;
     else if (scratch && scratch->kind == FramePlan::Kind::Arena)
-      usage.peak = calleePlan.getTotal(pool);
+      usage.peak = addSaturating(usage.peak, scratch->size);
   }
   return usage;
 }
@@ -288,6 +289,7 @@ LogicalResult ModulePlanner::planFunction(FunctionOpInterface function,
       usage.unbounded = {usage.atPeak.front().first,
                          "its function is recursive"};
   }
+  countGivenBuffers(analysis, plan.pools, options.counted, symbols, result);
   if (options.arena == ArenaSource::Global &&
       failed(addGlobals(analysis, result)))
     return failure();

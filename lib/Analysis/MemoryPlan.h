@@ -117,6 +117,8 @@ struct FunctionPlan {
   std::vector<mlir::Operation *> obsoleteFrees;
   /// By pool.
   llvm::SmallVector<HeapUsage, 0> heap;
+  /// By pool: the arguments, constants and stack buffers that are to count.
+  llvm::SmallVector<int64_t, 0> counted;
 
   /// Null if the function has no scratch in this pool.
   const FramePlan *getScratch(unsigned pool) const;
@@ -137,11 +139,23 @@ struct PlannerOptions {
   int64_t alignment = 64;
   ArenaSource arena = ArenaSource::Alloc;
   offsets::Effort effort = offsets::Effort::Default;
+  std::optional<int64_t> hostBudget;
+  llvm::SmallVector<Counted, 3> counted;
   /// Sees each arena's problem before it is solved.
   llvm::function_ref<void(mlir::FunctionOpInterface, const Pool &,
                           const offsets::Problem &)>
       onProblem;
 };
+
+/// Completes `options` from a pass's options, and diagnoses bad ones.
+mlir::FailureOr<PlannerOptions>
+checkPlannerOptions(mlir::MLIRContext *context, PlannerOptions options,
+                    llvm::StringRef budget, llvm::StringRef hostBudget = "");
+
+/// Reads the option `name`; an empty text leaves `bytes` as it is.
+mlir::LogicalResult readByteOption(mlir::MLIRContext *context,
+                                   llvm::StringRef name, llvm::StringRef text,
+                                   std::optional<int64_t> &bytes);
 
 /// Plans all functions, and changes nothing. Constraints that cannot be met are
 /// diagnosed; capacities are left to the caller.

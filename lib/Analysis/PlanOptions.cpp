@@ -6,10 +6,11 @@
 
 #include "stow/PlanOptions.h"
 
+#include "Analysis/MemoryPlan.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
-using llvm::StringRef;
+using namespace mlir;
 
 std::optional<int64_t> stow::parseByteCount(StringRef text) {
   StringRef number =
@@ -35,4 +36,27 @@ std::optional<int64_t> stow::parseByteCount(StringRef text) {
   for ([[maybe_unused]] char digit : fractionText)
     scale *= 10;
   return whole * unit + fraction * unit / scale;
+}
+
+LogicalResult stow::readByteOption(MLIRContext *context, StringRef name,
+                                   StringRef text,
+                                   std::optional<int64_t> &bytes) {
+  if (text.empty() || (bytes = parseByteCount(text)))
+    return success();
+  return emitError(UnknownLoc::get(context))
+         << name << " '" << text
+         << "' is not a number of bytes, KiB, MiB, GiB, kB, MB or GB";
+}
+
+FailureOr<stow::PlannerOptions>
+stow::checkPlannerOptions(MLIRContext *context, PlannerOptions options,
+                          StringRef budget, StringRef hostBudget) {
+  if (failed(readByteOption(context, "budget", budget, options.budget)) ||
+      failed(readByteOption(context, "host-budget", hostBudget,
+                            options.hostBudget)))
+    return failure();
+  if (options.alignment < 1 || !llvm::isPowerOf2_64(options.alignment))
+    return emitError(UnknownLoc::get(context))
+           << "alignment " << options.alignment << " is not a power of two";
+  return options;
 }

@@ -20,6 +20,10 @@ static Attribute normalizeSpace(Attribute space) {
   return number && number.getValue().isZero() ? Attribute() : space;
 }
 
+static bool isHost(const Pool &pool) {
+  return pool.name == annotation::hostPool;
+}
+
 static Pool convertPool(PoolAttr attr, int64_t defaultAlignment) {
   Pool pool{attr.getName(),
             normalizeSpace(attr.getSpace()),
@@ -66,18 +70,31 @@ SmallVector<Pool, 0> stow::getPools(ModuleOp module,
     for (Attribute space : collectSpaces(module))
       add("device" + Twine(pools.size()), space, options.budget);
   }
-  if (llvm::none_of(pools,
-                    [](const Pool &pool) { return pool.name == "host"; }))
-    add("host", Attribute(), std::nullopt);
+  if (llvm::none_of(pools, isHost))
+    add(annotation::hostPool, Attribute(), std::nullopt);
+  if (options.hostBudget)
+    pools[findHostPool(pools)].capacity = options.hostBudget;
   return pools;
+}
+
+unsigned stow::findHostPool(ArrayRef<Pool> pools) {
+  return llvm::find_if(pools, isHost) - pools.begin();
+}
+
+unsigned stow::findDevicePool(ArrayRef<Pool> pools, Attribute space) {
+  const Pool *pool = llvm::find_if(pools, [&](const Pool &pool) {
+    return pool.space == space && !isHost(pool);
+  });
+  if (pool == pools.end())
+    pool = llvm::find_if_not(pools, isHost);
+  return pool == pools.end() ? 0 : pool - pools.begin();
 }
 
 FailureOr<unsigned> stow::findPool(ArrayRef<Pool> pools, Operation *op,
                                    Attribute space) {
   auto name = op->getAttrOfType<StringAttr>(annotation::pool);
   const Pool *pool = llvm::find_if(pools, [&](const Pool &pool) {
-    return name ? pool.name == name
-                : pool.space == space && pool.name != "host";
+    return name ? pool.name == name : pool.space == space && !isHost(pool);
   });
   if (pool == pools.end() && name)
     return op->emitError("the target has no pool named ") << name;

@@ -17,6 +17,12 @@ namespace stow {
 llvm::SmallVector<Pool, 0> getPools(mlir::ModuleOp module,
                                     const PlannerOptions &options);
 
+unsigned findHostPool(llvm::ArrayRef<Pool> pools);
+
+/// The first pool of this memory space other than the host's, or else the first
+/// of any space.
+unsigned findDevicePool(llvm::ArrayRef<Pool> pools, mlir::Attribute space);
+
 /// The pool of a buffer that `op` makes; diagnoses that there is none.
 mlir::FailureOr<unsigned> findPool(llvm::ArrayRef<Pool> pools,
                                    mlir::Operation *op, mlir::Attribute space);

@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -118,8 +119,31 @@ static Value lower(RecordOp, ImplicitLocOpBuilder &b) {
   return arith::ConstantOp::create(b, b.getBoolAttr(true));
 }
 
+static void lowerSwap(SwapOpInterface swap, SwapLowering kind) {
+  OpBuilder builder(swap);
+  auto copy = [&](OpBuilder &b, Location loc) {
+    memref::CopyOp::create(b, loc, swap.getSource(), swap.getTarget());
+  };
+  Operation *wait = swap.getWait();
+  if (kind == SwapLowering::Serial) {
+    copy(builder, swap.getLoc());
+  } else {
+    auto task = async::ExecuteOp::create(
+        builder, swap.getLoc(), TypeRange(), ValueRange(), ValueRange(),
+        [&](OpBuilder &b, Location loc, ValueRange) {
+          copy(b, loc);
+          async::YieldOp::create(b, loc, ValueRange());
+        });
+    builder.setInsertionPoint(wait);
+    async::AwaitOp::create(builder, wait->getLoc(), task.getToken());
+  }
+  wait->erase();
+  swap.erase();
+}
+
 namespace {
 struct LowerPass : stow::impl::LowerBase<LowerPass> {
+  using Base::Base;
   void runOnOperation() override;
 };
 } // namespace
@@ -128,6 +152,11 @@ void LowerPass::runOnOperation() {
   Operation *root = getOperation();
   if (failed(lowerTensorOps(root)))
     return signalPassFailure();
+
+  SmallVector<SwapOpInterface> copies;
+  root->walk([&](SwapOpInterface swap) { copies.push_back(swap); });
+  for (SwapOpInterface swap : copies)
+    lowerSwap(swap, swaps);
 
   // Users go first, while their operands still have the types they expect.
   SmallVector<Operation *> ops;

@@ -24,6 +24,7 @@ enum Place : unsigned {
   OnResult = 8,
   OnAllocation = 16,
   OnInnerOp = 32,
+  OnConstant = 64,
 };
 
 struct Rule {
@@ -65,6 +66,12 @@ static bool isMembership(Attribute attr) {
          llvm::all_of(list.getValue().drop_front(), isCount);
 }
 
+static bool isSeconds(Attribute attr) {
+  auto number = dyn_cast<FloatAttr>(attr);
+  return number && number.getValueAsDouble() >= 0 &&
+         number.getValueAsDouble() <= 1e100;
+}
+
 static bool isLifelongKind(Attribute attr) {
   auto kind = dyn_cast<StringAttr>(attr);
   return kind && (kind == "start" || kind == "end" || kind == "all");
@@ -72,6 +79,7 @@ static bool isLifelongKind(Attribute attr) {
 
 static constexpr StringLiteral count = "a non-negative integer",
                                noValue = "no value",
+                               seconds = "seconds, such as 1.5e-6",
                                allocation = "an allocation",
                                innerOp = "an op inside a function";
 
@@ -84,6 +92,7 @@ static constexpr Rule rules[] = {
      "lists of streams, such as [[1, 2], [3, 4]]"},
     {annotation::arenaSize, OnFunction, "a function", isCount, count},
     {annotation::arenaAlignment, OnFunction, "a function", isCount, count},
+    {annotation::timeBound, OnFunction, "a function", isSeconds, seconds},
     {annotation::arena, OnArgument, "an argument", is<StringAttr>,
      "a pool's name"},
     {annotation::donate, OnArgument, "an argument", is<UnitAttr>, noValue},
@@ -99,10 +108,12 @@ static constexpr Rule rules[] = {
     {annotation::offset, OnAllocation, allocation, isCount, count},
     {annotation::overlap, OnAllocation, allocation, is<StringAttr>,
      "a group's name"},
-    {annotation::pool, OnAllocation, allocation, is<StringAttr>,
+    {annotation::pool, OnAllocation | OnArgument | OnResult | OnConstant,
+     "an allocation, an argument, a result or a constant", is<StringAttr>,
      "a pool's name"},
     {annotation::unionOf, OnAllocation, allocation, isMembership<0, 1>,
      "[\"union\"] or [\"union\", offset]"},
+    {annotation::cost, OnInnerOp, innerOp, isSeconds, seconds},
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
@@ -123,6 +134,20 @@ static LogicalResult verifyBound(Operation *op, ArrayAttr bound, Type type) {
   return success();
 }
 
+/// What Stowage does not allocate is either on the host or where it is used.
+static LogicalResult verifyHostValue(Operation *op, StringAttr pool,
+                                     Type type) {
+  if (pool != annotation::hostPool)
+    return op->emitError("only an allocation can name a pool other than "
+                         "\"host\", but this is in ")
+           << pool;
+  if (!isa<RankedTensorType, MemRefType>(type))
+    return op->emitError("only a ranked tensor or memref can be in the host "
+                         "pool, but this is ")
+           << type;
+  return success();
+}
+
 /// `type` is that of the annotated value, if there is one.
 static LogicalResult verifyAnnotation(Operation *op, NamedAttribute attr,
                                       unsigned place, Type type) {
@@ -138,6 +163,8 @@ static LogicalResult verifyAnnotation(Operation *op, NamedAttribute attr,
                               << ", but has " << attr.getValue();
   if (name == annotation::bound)
     return verifyBound(op, cast<ArrayAttr>(attr.getValue()), type);
+  if (name == annotation::pool && !(place & OnAllocation))
+    return verifyHostValue(op, cast<StringAttr>(attr.getValue()), type);
   return success();
 }
 
@@ -145,6 +172,13 @@ LogicalResult StowDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attr) {
   if (isa<memref::AllocOp, bufferization::AllocTensorOp, SlotOp>(op))
     return verifyAnnotation(op, attr, OnAllocation | OnInnerOp,
+                            op->getResult(0).getType());
+  if (auto global = dyn_cast<memref::GlobalOp>(op);
+      global && global.getConstant())
+    return verifyAnnotation(op, attr, OnConstant, global.getType());
+  if (op->hasTrait<OpTrait::ConstantLike>() &&
+      op->getParentOfType<FunctionOpInterface>())
+    return verifyAnnotation(op, attr, OnConstant | OnInnerOp,
                             op->getResult(0).getType());
   unsigned place = 0;
   if (isa<ModuleOp>(op))
@@ -167,7 +201,10 @@ LogicalResult StowDialect::verifyRegionArgAttribute(Operation *op, unsigned,
 }
 
 LogicalResult StowDialect::verifyRegionResultAttribute(Operation *op, unsigned,
-                                                       unsigned,
+                                                       unsigned index,
                                                        NamedAttribute attr) {
-  return verifyAnnotation(op, attr, OnResult, Type());
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    return verifyAnnotation(op, attr, 0, Type());
+  return verifyAnnotation(op, attr, OnResult, function.getResultTypes()[index]);
 }

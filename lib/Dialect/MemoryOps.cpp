@@ -10,6 +10,7 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -18,6 +19,8 @@ using namespace stow;
 
 #define GET_TYPEDEF_CLASSES
 #include "stow/Dialect/MemoryTypes.cpp.inc"
+
+#include "stow/Dialect/SwapOpInterface.cpp.inc"
 
 #define GET_OP_CLASSES
 #include "stow/Dialect/MemoryOps.cpp.inc"
@@ -105,3 +108,25 @@ LogicalResult LaneOp::verify() {
     return emitOpError("is larger than its operand");
   return success();
 }
+
+SwapOpInterface SwapOpInterface::getAwaitedBy(Operation *op) {
+  auto wait = dyn_cast<WaitOp>(op);
+  return wait ? wait.getToken().getDefiningOp<SwapOpInterface>() : nullptr;
+}
+
+static LogicalResult verifySwap(SwapOpInterface swap) {
+  if (swap.getSource() == swap.getTarget())
+    return swap.emitOpError("copies a buffer to itself");
+  if (!swap.getToken().hasOneUse() || !isa<WaitOp>(swap.getWait()) ||
+      swap.getWait()->getBlock() != swap->getBlock())
+    return swap.emitOpError(
+        "needs one use of its token: a 'stow.wait' in the same block");
+  if (swap.getWait()->getAttr(annotation::stream) !=
+      swap->getAttr(annotation::stream))
+    return swap.emitOpError("must have the same 'stow.stream' as its wait");
+  return success();
+}
+
+LogicalResult SwapOutOp::verify() { return verifySwap(*this); }
+
+LogicalResult SwapInOp::verify() { return verifySwap(*this); }

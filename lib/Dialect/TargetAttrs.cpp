@@ -36,6 +36,33 @@ LogicalResult PoolAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+/// The limits keep every predicted time finite.
+static LogicalResult verifyRate(function_ref<InFlightDiagnostic()> emitError,
+                                StringRef name, FloatAttr rate) {
+  if (!rate ||
+      (rate.getValueAsDouble() >= 1 && rate.getValueAsDouble() <= 1e30))
+    return success();
+  return emitError() << name << " is a rate per second, from 1.0 to 1.0e30";
+}
+
+LogicalResult LinkAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                               FloatAttr toHost, FloatAttr fromHost,
+                               FloatAttr latency) {
+  if (latency &&
+      !(latency.getValueAsDouble() >= 0 && latency.getValueAsDouble() <= 1e9))
+    return emitError() << "latency is in seconds, from 0.0 to 1.0e9";
+  return success(succeeded(verifyRate(emitError, "to_host", toHost)) &&
+                 succeeded(verifyRate(emitError, "from_host", fromHost)));
+}
+
+LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 ArrayAttr pools, LinkAttr, FloatAttr flops,
+                                 FloatAttr bandwidth) {
+  return success(succeeded(verify(emitError, pools)) &&
+                 succeeded(verifyRate(emitError, "flops", flops)) &&
+                 succeeded(verifyRate(emitError, "bandwidth", bandwidth)));
+}
+
 LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  ArrayAttr pools) {
   if (!pools || pools.empty())

@@ -43,13 +43,17 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
   plan.report.assign(options.report.begin(), options.report.end());
   plan.strict = options.strict;
   plan.poison = options.poison;
+  plan.count.assign(options.count.begin(), options.count.end());
+  plan.hostBudget = options.hostBudget;
 
   pm.addPass(createBufferize());
   pm.addPass(createPlanMemory(plan));
   if (!llvm::is_contained(options.skip, "verify-plan"))
     pm.addPass(createVerifyPlan());
   if (options.lower != Lowering::None)
-    pm.addPass(createLower());
+    pm.addPass(
+        createLower({options.lower == Lowering::Async ? SwapLowering::Async
+                                                      : SwapLowering::Serial}));
   return success();
 }
 
@@ -77,8 +81,11 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   if (runs("schedule"))
     pm.addPass(createSchedule());
   if (runs("tile"))
-    pm.addPass(createTile(
-        {options.budget, options.alignment, options.arena, options.effort}));
+    pm.addPass(createTile({options.budget,
+                           options.alignment,
+                           options.arena,
+                           options.effort,
+                           {options.count.begin(), options.count.end()}}));
   if (failed(buildStowPlanPipeline(pm, options)))
     return failure();
   if (runs("isolate") && options.lower != Lowering::None)

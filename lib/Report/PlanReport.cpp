@@ -89,19 +89,24 @@ static int64_t getOutParameterBytes(const FunctionPlan &plan,
   for (BlockArgument argument : function.getArguments())
     if (auto type = dyn_cast<MemRefType>(argument.getType()))
       if (function.getArgAttr(argument.getArgNumber(), "bufferize.result") &&
-          type.getMemorySpace() == pool.space && pool.name != "host")
+          (function.getArgAttr(argument.getArgNumber(), annotation::pool)
+               ? pool.name == annotation::hostPool
+               : type.getMemorySpace() == pool.space &&
+                     pool.name != annotation::hostPool))
         bytes = std::min<uint64_t>(
             bytes + getOutParameterSize(plan, argument).value_or(INT64_MAX),
             INT64_MAX);
   return bytes;
 }
 
-static uint64_t getBudgetedBytes(const ModulePlan &plan,
-                                 const FunctionPlan &function, unsigned pool) {
+uint64_t stow::getBudgetedBytes(const ModulePlan &plan,
+                                const FunctionPlan &function, unsigned pool) {
   // An out-parameter is in the first pool of its memory space.
-  bool isFirst = llvm::none_of(
-      ArrayRef(plan.pools).take_front(pool),
-      [&](const Pool &other) { return other.space == plan.pools[pool].space; });
+  bool isFirst = plan.pools[pool].name == annotation::hostPool ||
+                 llvm::none_of(ArrayRef(plan.pools).take_front(pool),
+                               [&](const Pool &other) {
+                                 return other.space == plan.pools[pool].space;
+                               });
   return uint64_t(function.getTotal(pool)) +
          (isFirst ? getOutParameterBytes(function, plan.pools[pool]) : 0);
 }
@@ -200,9 +205,10 @@ void stow::emitPlanRemarks(const ModulePlan &plan) {
   }
 }
 
-static LogicalResult checkCapacity(const ModulePlan &plan,
-                                   const FunctionPlan &function,
-                                   unsigned index) {
+static LogicalResult checkCapacity(
+    const ModulePlan &plan, const FunctionPlan &function, unsigned index,
+    function_ref<void(InFlightDiagnostic &, const FunctionPlan &, unsigned)>
+        explain) {
   const Pool &pool = plan.pools[index];
   FunctionOpInterface op = function.function;
   if (Escape unbounded = function.heap[index].unbounded) {
@@ -231,6 +237,10 @@ static LogicalResult checkCapacity(const ModulePlan &plan,
                   : " (lower bound " + std::to_string(frame->lowerBound) + ")");
   error << ", and " << total - arena
         << " for results, callees and unplanned buffers";
+  if (function.counted[index] > 0)
+    error << ", " << function.counted[index] << " of them counted on request";
+  if (explain)
+    explain(error, function, index);
   SmallVector<PeakEntry> peak = getPeak(function, index);
   for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown))
     error.attachNote(entry.op->getLoc())
@@ -241,11 +251,14 @@ static LogicalResult checkCapacity(const ModulePlan &plan,
   return error;
 }
 
-LogicalResult stow::checkCapacities(const ModulePlan &plan) {
+LogicalResult stow::checkCapacities(
+    const ModulePlan &plan,
+    function_ref<void(InFlightDiagnostic &, const FunctionPlan &, unsigned)>
+        explain) {
   for (const FunctionPlan &function : plan.functions)
     for (auto [index, pool] : llvm::enumerate(plan.pools))
       if (function.isEntry && pool.capacity &&
-          failed(checkCapacity(plan, function, index)))
+          failed(checkCapacity(plan, function, index, explain)))
         return failure();
   return success();
 }

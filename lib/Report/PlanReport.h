@@ -18,8 +18,16 @@ void printPlanSummary(const ModulePlan &plan, llvm::raw_ostream &os);
 void emitPlanRemarks(const ModulePlan &plan);
 
 /// Emits an error, with what is alive at the peak, where a function takes more
-/// than a pool's capacity.
-mlir::LogicalResult checkCapacities(const ModulePlan &plan);
+/// than a pool's capacity. `explain` may add to it.
+mlir::LogicalResult
+checkCapacities(const ModulePlan &plan,
+                llvm::function_ref<void(mlir::InFlightDiagnostic &,
+                                        const FunctionPlan &, unsigned pool)>
+                    explain = nullptr);
+
+/// The bytes that count against the pool's capacity.
+uint64_t getBudgetedBytes(const ModulePlan &plan, const FunctionPlan &function,
+                          unsigned pool);
 
 /// Emits an error for the first unplanned buffer that the user did not ask for.
 /// `demand` names the option that forbids it.

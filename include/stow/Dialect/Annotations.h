@@ -20,13 +20,15 @@ inline constexpr llvm::StringLiteral anyOrder = "stow.any_order";
 inline constexpr llvm::StringLiteral streamGroups = "stow.stream_groups";
 inline constexpr llvm::StringLiteral arenaSize = "stow.arena_size";
 inline constexpr llvm::StringLiteral arenaAlignment = "stow.arena_alignment";
+inline constexpr llvm::StringLiteral timeBound = "stow.time_bound";
 
 // On a function's argument or result.
 inline constexpr llvm::StringLiteral arena = "stow.arena";
 inline constexpr llvm::StringLiteral donate = "stow.donate";
 inline constexpr llvm::StringLiteral owned = "stow.owned";
 
-// On an allocation. `bound` also stands on an argument.
+// On an allocation. `bound` also stands on an argument, and `pool` on an
+// argument, a result or a constant.
 inline constexpr llvm::StringLiteral bound = "stow.bound";
 inline constexpr llvm::StringLiteral contiguous = "stow.contiguous";
 inline constexpr llvm::StringLiteral external = "stow.external";
@@ -37,10 +39,14 @@ inline constexpr llvm::StringLiteral pool = "stow.pool";
 inline constexpr llvm::StringLiteral unionOf = "stow.union";
 
 // On any op inside a function.
+inline constexpr llvm::StringLiteral cost = "stow.cost";
 inline constexpr llvm::StringLiteral keep = "stow.keep";
 inline constexpr llvm::StringLiteral partition = "stow.partition";
 inline constexpr llvm::StringLiteral lossy = "stow.lossy";
 inline constexpr llvm::StringLiteral stream = "stow.stream";
+
+/// The name of the pool that only swaps touch.
+inline constexpr llvm::StringLiteral hostPool = "host";
 
 } // namespace stow::annotation
 

@@ -13,6 +13,8 @@ stow_tablegen(Interfaces.td
 stow_tablegen(MemoryOps.td
   MemoryOps.h.inc -gen-op-decls
   MemoryOps.cpp.inc -gen-op-defs
+  SwapOpInterface.h.inc -gen-op-interface-decls
+  SwapOpInterface.cpp.inc -gen-op-interface-defs
   MemoryTypes.h.inc "-gen-typedef-decls -typedefs-dialect=stow"
   MemoryTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=stow")
 

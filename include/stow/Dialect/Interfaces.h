@@ -9,6 +9,7 @@
 
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpDefinition.h"
+#include "stow/Dialect/Attributes.h"
 
 #include "stow/Dialect/Interfaces.h.inc"
 

@@ -45,4 +45,19 @@ def Stow_MemoryNeedsOpInterface : OpInterface<"MemoryNeedsOpInterface"> {
   ];
 }
 
+def Stow_CostOpInterface : OpInterface<"CostOpInterface"> {
+  let cppNamespace = "::stow";
+  let description = [{
+    How long an op takes, for hiding swaps behind it. It replaces the roofline
+    estimate, and can be attached to any op as an external model.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+        The seconds of one run on buffers, with all that its regions and callee
+        do. `target` is null if the module has none.
+      }],
+      "double", "getSeconds", (ins "::stow::TargetAttr":$target)>
+  ];
+}
+
 #endif // STOW_DIALECT_INTERFACES_TD

@@ -16,6 +16,8 @@
 #define GET_TYPEDEF_CLASSES
 #include "stow/Dialect/MemoryTypes.h.inc"
 
+#include "stow/Dialect/SwapOpInterface.h.inc"
+
 #define GET_OP_CLASSES
 #include "stow/Dialect/MemoryOps.h.inc"
 

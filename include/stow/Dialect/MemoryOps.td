@@ -101,6 +101,66 @@ def Stow_LaneOp : Stow_Op<"lane"> {
   let hasVerifier = 1;
 }
 
+def Stow_SwapOpInterface : OpInterface<"SwapOpInterface"> {
+  let cppNamespace = "::stow";
+  let description = [{What `stow.swap_out` and `stow.swap_in` have in common.}];
+  let methods = [
+    InterfaceMethod<"The buffer that is read.",
+      "::mlir::TypedValue<::mlir::MemRefType>", "getSource">,
+    InterfaceMethod<"The buffer that is written.",
+      "::mlir::TypedValue<::mlir::MemRefType>", "getTarget">
+  ];
+  let extraClassDeclaration = [{
+    ::mlir::Value getToken() { return getOperation()->getResult(0); }
+    /// The `stow.wait` after which the copy has finished.
+    ::mlir::Operation *getWait() { return *getToken().user_begin(); }
+    /// The swap that `op` waits for, or null.
+    static SwapOpInterface getAwaitedBy(::mlir::Operation *op);
+  }];
+}
+
+class Stow_SwapOp<string mnemonic> : Stow_Op<mnemonic, [
+    Stow_SwapOpInterface, AllShapesMatch<["source", "target"]>,
+    AllElementTypesMatch<["source", "target"]>]> {
+  let arguments = (ins Arg<AnyMemRef, "", [MemReadAt<0, FullEffect>]>:$source,
+                       Arg<AnyMemRef, "", [MemWriteAt<0, FullEffect>]>:$target);
+  let results = (outs Stow_TokenType:$token);
+  let assemblyFormat = [{
+    $source `to` $target attr-dict `:` type($source) `to` type($target)
+  }];
+  let hasVerifier = 1;
+}
+
+def Stow_SwapOutOp : Stow_SwapOp<"swap_out"> {
+  let summary = "Start a copy to the host";
+  let description = [{
+    Starts to copy `source` to `target`, a buffer of the host pool, once all
+    earlier ops of its stream have finished. Later ops run meanwhile. Copies of
+    one direction run one at a time, in the order in which they start.
+
+    The token has one use: a `stow.wait` later in the same block, on the same
+    stream. Both buffers stay alive until then. In between, `source` may only
+    be read, and `target` is not touched.
+
+    ```mlir
+    %token = stow.swap_out %a to %host : memref<16xf32> to memref<16xf32>
+    stow.wait %token
+    ```
+  }];
+}
+
+def Stow_SwapInOp : Stow_SwapOp<"swap_in"> {
+  let summary = "Start a copy from the host";
+  let description = [{
+    Like `stow.swap_out`, but `source` is the buffer of the host pool.
+
+    ```mlir
+    %token = stow.swap_in %host to %b : memref<16xf32> to memref<16xf32>
+    stow.wait %token
+    ```
+  }];
+}
+
 def Stow_RecordOp : Stow_Op<"record", [MemoryEffects<[MemWrite]>]> {
   let summary = "An event on a stream";
   let description = [{
@@ -118,7 +178,8 @@ def Stow_RecordOp : Stow_Op<"record", [MemoryEffects<[MemWrite]>]> {
 def Stow_WaitOp : Stow_Op<"wait", [MemoryEffects<[MemWrite]>]> {
   let summary = "A wait for a token";
   let description = [{
-    No later op of this op's `stow.stream` starts before the token is reached.
+    No later op of this op's `stow.stream` starts before the token is reached:
+    the event of a `stow.record`, or the end of a swap's copy.
 
     ```mlir
     stow.wait %event {stow.stream = 2}

@@ -37,11 +37,35 @@ def Stow_PoolAttr : Stow_Attr<"Pool", "pool"> {
   let genVerifyDecl = 1;
 }
 
+def Stow_LinkAttr : Stow_Attr<"Link", "link"> {
+  let summary = "The connection to the pool named `host`";
+  let description = [{
+    It carries one copy at a time each way. A copy takes `latency` seconds, plus
+    its bytes divided by `to_host` or `from_host`, which are bytes per second.
+    These are the defaults:
+
+    ```mlir
+    #stow.link<to_host = 2.5e10, from_host = 2.5e10, latency = 1.0e-5>
+    ```
+  }];
+  let parameters = (ins
+    OptionalParameter<"::mlir::FloatAttr">:$to_host,
+    OptionalParameter<"::mlir::FloatAttr">:$from_host,
+    OptionalParameter<"::mlir::FloatAttr">:$latency
+  );
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
 def Stow_TargetAttr : Stow_Attr<"Target", "target"> {
   let summary = "The machine that a module is planned for";
   let description = [{
     Set as `stow.target` on the module. Pool names are unique, and the
     `budget` option sets the capacity of the first pool.
+
+    Swaps are timed by `link` and by two rates of the device: `flops`, its
+    operations per second (2.0e13), and `bandwidth`, the bytes per second of its
+    memory (1.0e12).
 
     ```mlir
     module attributes {stow.target = #stow.target<pools = [
@@ -49,7 +73,21 @@ def Stow_TargetAttr : Stow_Attr<"Target", "target"> {
       #stow.pool<name = "sram", space = 1, capacity = 262144>]>}
     ```
   }];
-  let parameters = (ins "::mlir::ArrayAttr":$pools);
+  let parameters = (ins
+    "::mlir::ArrayAttr":$pools,
+    OptionalParameter<"::stow::LinkAttr">:$link,
+    OptionalParameter<"::mlir::FloatAttr">:$flops,
+    OptionalParameter<"::mlir::FloatAttr">:$bandwidth
+  );
+  let builders = [AttrBuilder<(ins "::mlir::ArrayAttr":$pools), [{
+    return $_get($_ctxt, pools, LinkAttr(), ::mlir::FloatAttr(),
+                 ::mlir::FloatAttr());
+  }]>];
+  let extraClassDeclaration = [{
+    static ::llvm::LogicalResult
+    verify(::llvm::function_ref<::mlir::InFlightDiagnostic()> emitError,
+           ::mlir::ArrayAttr pools);
+  }];
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
 }

@@ -19,6 +19,8 @@ enum class Lowering : uint8_t {
   Serial,
   /// They stay, for the user's own back end.
   None,
+  /// As `Serial`, but each swap is a task of the `async` dialect.
+  Async,
 };
 
 /// docs/pipelines.md describes each option.
@@ -48,7 +50,20 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::init(Lowering::Serial),
       llvm::cl::values(
           clEnumValN(Lowering::Serial, "serial", "Upstream ops, in order"),
+          clEnumValN(Lowering::Async, "async", "Swaps overlap other ops"),
           clEnumValN(Lowering::None, "none", "They stay"))};
+  ListOption<OnHost> host{*this, "host",
+                          llvm::cl::desc("What lives in the host pool"),
+                          getOnHostNames()};
+  ListOption<Counted> count{
+      *this, "count", llvm::cl::desc("What else counts against the budget"),
+      getCountedNames()};
+  Option<std::string> hostBudget{
+      *this, "host-budget",
+      llvm::cl::desc("The most bytes to take from the host pool")};
+  Option<std::string> swaps{
+      *this, "swaps",
+      llvm::cl::desc("Further options of stow-insert-swaps, in braces")};
 
   /// Why no pipeline can be built from these options, if so.
   std::optional<std::string> findMistake() const;

@@ -82,7 +82,12 @@ def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
     Option<"poison", "poison", "bool", "false",
            "Fill each slot with 0xFF bytes when it dies, for debugging">,
     Option<"dumpProblems", "dump-problems", "std::string", [{""}],
-           "A folder to which each arena's problem is written for stow-solve">
+           "A folder to which each arena's problem is written for stow-solve">,
+    ListOption<"count", "count", "::stow::Counted",
+               "What else counts against the budget, unless it is on the host",
+               "::stow::getCountedNames()">,
+    Option<"hostBudget", "host-budget", "std::string", [{""}],
+           "The most bytes that a public function may take from the host pool">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",
@@ -113,9 +118,18 @@ def Lower : Pass<"stow-lower"> {
     `memref.get_global`. A slot becomes a `memref.view`. Streams run in program
     order, so events disappear. Ops on tensors are lowered as by
     `stow-lower-tensors`.
+
+    A swap becomes a `memref.copy`. With `swaps=async` that stands in an
+    `async.execute`, and the swap's wait becomes an `async.await`.
   }];
+  let options = [
+    Option<"swaps", "swaps", "::stow::SwapLowering",
+           "::stow::SwapLowering::Serial", "How the copies of swaps run",
+           "::stow::getSwapLoweringNames()">
+  ];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",
+                           "::mlir::async::AsyncDialect",
                            "::mlir::linalg::LinalgDialect",
                            "::mlir::math::MathDialect",
                            "::mlir::memref::MemRefDialect",

@@ -37,7 +37,10 @@ def Tile : Pass<"stow-tile"> {
            "As for stow-plan-memory", "::stow::getArenaSourceNames()">,
     Option<"effort", "effort", "::stow::offsets::Effort",
            "::stow::offsets::Effort::Default", "As for stow-plan-memory",
-           "::stow::getEffortNames()">
+           "::stow::getEffortNames()">,
+    ListOption<"count", "count", "::stow::Counted",
+               "What else counts against the budget, unless it is on the host",
+               "::stow::getCountedNames()">
   ];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",

@@ -43,18 +43,12 @@ private:
 FailureOr<PlannerOptions> PlanMemoryPass::getPlannerOptions() {
   Location loc = UnknownLoc::get(&getContext());
   PlannerOptions options{std::nullopt, alignment, arena, effort};
-  if (!budget.empty() && !(options.budget = parseByteCount(budget)))
-    return emitError(loc)
-           << "budget '" << budget.getValue()
-           << "' is not a number of bytes, KiB, MiB, GiB, kB, MB or GB";
-  if (alignment < 1 || !llvm::isPowerOf2_64(alignment))
-    return emitError(loc) << "alignment " << alignment.getValue()
-                          << " is not a power of two";
+  options.counted.assign(count.begin(), count.end());
   for (const std::string &destination : report)
     if (destination != "-")
       return emitError(loc) << "cannot write report '" << destination
                             << "'; report=- prints text to stderr";
-  return options;
+  return checkPlannerOptions(&getContext(), options, budget, hostBudget);
 }
 
 LogicalResult PlanMemoryPass::dump(StringRef name,

@@ -122,23 +122,16 @@ TileGoal TilePass::chooseGoal(ModuleOp module, const PlannerOptions &options,
 
 void TilePass::runOnOperation() {
   Operation *root = getOperation();
-  PlannerOptions options{std::nullopt, alignment, arena, effort};
-  if (!budget.empty() && !(options.budget = parseByteCount(budget))) {
-    emitError(UnknownLoc::get(&getContext()))
-        << "budget '" << budget.getValue()
-        << "' is not a number of bytes, KiB, MiB, GiB, kB, MB or GB";
+  FailureOr<PlannerOptions> options = checkPlannerOptions(
+      &getContext(), {std::nullopt, alignment, arena, effort}, budget);
+  if (failed(options))
     return signalPassFailure();
-  }
-  if (alignment < 1 || !llvm::isPowerOf2_64(alignment)) {
-    emitError(UnknownLoc::get(&getContext()))
-        << "alignment " << alignment.getValue() << " is not a power of two";
-    return signalPassFailure();
-  }
+  options->counted.assign(count.begin(), count.end());
 
-  TileGoal goal{options.budget.value_or(0)};
+  TileGoal goal{options->budget.value_or(0)};
   if (auto module = dyn_cast<ModuleOp>(root))
-    if (auto capacity = getPools(module, options).front().capacity)
-      goal = chooseGoal(module, options, *capacity);
+    if (auto capacity = getPools(module, *options).front().capacity)
+      goal = chooseGoal(module, *options, *capacity);
   if (goal.bytes == unlimited)
     return markAllAnalysesPreserved();
   for (const TiledLoop &loop : tileFunctions(root, goal).loops)

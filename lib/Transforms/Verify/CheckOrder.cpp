@@ -164,7 +164,7 @@ void RaceDetector::use(SlotOp slot, Operation *op, Event start, Event end) {
   if (isChecked)
     return;
   // Through another value, the op may well mean an earlier trip's buffer.
-  bool namesSlot = llvm::any_of(op->getOperands(), [&](Value operand) {
+  bool namesSlot = llvm::any_of(getUsedValues(op), [&](Value operand) {
     return getViewRoot(operand) == slot;
   });
   for (unsigned evicted : tenant.evicted)
@@ -211,10 +211,12 @@ Actor RaceDetector::run(Operation *op, Actor runner) {
       isAsynchronous(op) ? addActor(latest[issuer], /*inTask=*/true) : issuer;
 
   SmallVector<WriteKey> written;
-  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+  auto awaited = SwapOpInterface::getAwaitedBy(op);
+  auto effects =
+      dyn_cast<MemoryEffectOpInterface>(awaited ? awaited.getOperation() : op);
   bool onlyForwards = isa<RegionBranchOpInterface, SelectLikeOpInterface>(op) ||
                       op->hasTrait<OpTrait::IsTerminator>();
-  for (Value operand : op->getOperands()) {
+  for (Value operand : getUsedValues(op)) {
     if (isa<gpu::AsyncOpInterface, async::ExecuteOp, async::AwaitOp,
             async::AwaitAllOp, WaitOp>(op))
       waitsFor.push_back(tokens.lookup(operand));

@@ -28,6 +28,8 @@ bool stow::mayShareBytes(SlotOp a, SlotOp b) {
                     (overlap && overlap == b->getAttr(annotation::overlap)));
 }
 
+using Accesses = SmallVector<std::pair<Value, Operation *>>;
+
 namespace {
 /// Interprets a function over sets of claims, each loop to a fixed point.
 class Interpreter {
@@ -51,7 +53,7 @@ private:
             ValueRange spared);
   void touch(Value value, Operation *op, Ownership &state);
   void check(Value value, Operation *op, Ownership &state);
-  void access(ArrayRef<OpOperand *> operands, Ownership &state);
+  void access(const Accesses &accesses, Ownership &state);
   void move(const Moves &moves, Operation *op, Ownership &state, bool leavesOp);
   void forgetDead(Operation *op, Ownership &state);
 
@@ -146,6 +148,8 @@ void Interpreter::prepare() {
         for (Value result : user->getResults())
           if (mayHoldAddress(result.getType()))
             addRoot(result);
+      if (auto swap = dyn_cast<SwapOpInterface>(user))
+        user = swap.getWait();
       Operation *ancestor =
           roots[number].getParentBlock()->findAncestorOpInBlock(*user);
       // What is carved out of a value keeps it in use.
@@ -245,12 +249,12 @@ void Interpreter::check(Value value, Operation *op, Ownership &state) {
   }
 }
 
-/// The operands are in use all at once.
-void Interpreter::access(ArrayRef<OpOperand *> operands, Ownership &state) {
-  for (OpOperand *operand : operands)
-    touch(operand->get(), operand->getOwner(), state);
-  for (OpOperand *operand : operands)
-    check(operand->get(), operand->getOwner(), state);
+/// The values are in use all at once.
+void Interpreter::access(const Accesses &accesses, Ownership &state) {
+  for (auto [value, op] : accesses)
+    touch(value, op, state);
+  for (auto [value, op] : accesses)
+    check(value, op, state);
 }
 
 void Interpreter::forgetDead(Operation *op, Ownership &state) {
@@ -357,14 +361,13 @@ Interpreter::Moves Interpreter::getAliases(Operation *op) {
   return moves;
 }
 
-static void collectAccesses(Operation *op,
-                            SmallVectorImpl<OpOperand *> &accesses) {
+static void collectAccesses(Operation *op, Accesses &accesses) {
   if (!usesBuffers(op))
     return;
   OpOperand *viewed = getViewedOperand(op).first;
-  for (OpOperand &operand : op->getOpOperands())
-    if (&operand != viewed)
-      accesses.push_back(&operand);
+  for (auto [index, value] : llvm::enumerate(getUsedValues(op)))
+    if (!viewed || index != viewed->getOperandNumber())
+      accesses.emplace_back(value, op);
 }
 
 void Interpreter::run(Operation *op, Ownership &state) {
@@ -383,7 +386,7 @@ void Interpreter::run(Operation *op, Ownership &state) {
   }
 
   // In a loop that defines no buffer, each use may come before each other one.
-  SmallVector<OpOperand *> accesses;
+  Accesses accesses;
   if (definesInside.contains(op))
     collectAccesses(op, accesses);
   else if (!isa<SelectLikeOpInterface>(op))
@@ -466,8 +469,9 @@ void Interpreter::runRegions(Operation *op, Ownership &state) {
              path);
       }
     } else if (last && op == function && last->getNumSuccessors() == 0) {
-      access(llvm::to_vector(llvm::make_pointer_range(last->getOpOperands())),
-             path);
+      Accesses results;
+      collectAccesses(last, results);
+      access(results, path);
       runReturn(last, path);
     } else {
       if (last)

@@ -20,6 +20,12 @@ using SlotsOfOps =
 using ReturnedArguments =
     llvm::SmallVector<llvm::SmallSetVector<unsigned, 2>, 0>;
 
+/// The op's operands; for a swap's wait, both ends of the copy.
+inline mlir::ValueRange getUsedValues(mlir::Operation *op) {
+  auto swap = SwapOpInterface::getAwaitedBy(op);
+  return (swap ? swap.getOperation() : op)->getOperands();
+}
+
 /// Whether the user lets the two slots share bytes.
 bool mayShareBytes(SlotOp a, SlotOp b);
 
