@@ -1,4 +1,5 @@
 stow_add_library(StowConversion
+  FilledBuffers.cpp
   InlinePartitions.cpp
   IsolateAccumulators.cpp
   Lower.cpp

@@ -6,6 +6,7 @@
 
 #include "stow/Pipelines/Pipelines.h"
 
+#include "Conversion/FilledBuffers.h"
 #include "Conversion/IsolateAccumulators.h"
 #include "Conversion/QuantizedSignatures.h"
 #include "stow/Transforms/MemoryPasses.h"
@@ -65,6 +66,7 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   auto runs = [&](StringRef stage) {
     return !llvm::is_contained(options.skip, stage);
   };
+  pm.addPass(createAdoptFilledBuffers());
   pm.addPass(createLowerTosa());
   pm.addPass(createLowerElementwise());
   if (runs("raise"))

@@ -1,0 +1,24 @@
+// RUN: stow-opt %s --stow-pipeline --split-input-file --verify-diagnostics
+
+func.func @read_between_writes(%x: i32) -> (i32, tensor<i32>) {
+  %buffer = memref.alloc() : memref<i32>
+  // expected-error @below {{to_tensor ops without `restrict` are not supported}}
+  %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
+  memref.store %x, %buffer[] : memref<i32>
+  %old = tensor.extract %tensor[] : tensor<i32>
+  %new = arith.addi %old, %old : i32
+  memref.store %new, %buffer[] : memref<i32>
+  return %old, %tensor : i32, tensor<i32>
+}
+
+// -----
+
+func.func private @keep(memref<i32>)
+
+func.func @escapes() -> tensor<i32> {
+  %buffer = memref.alloc() : memref<i32>
+  call @keep(%buffer) : (memref<i32>) -> ()
+  // expected-error @below {{to_tensor ops without `restrict` are not supported}}
+  %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
+  return %tensor : tensor<i32>
+}
