@@ -133,6 +133,9 @@ void FrameSolver::findDeaths() {
     if (buffer.placement != BufferPlan::Placement::Slot)
       continue;
     buffer.alive = spans[id].getHull();
+    ArrayRef<Span> parts = spans[id].getSpans();
+    for (auto [before, after] : llvm::zip(parts, parts.drop_front()))
+      buffer.idle.push_back({before.end + 1, after.begin - 1});
     Operation *last = analysis.timeline.getOpEndingAt(buffer.alive.end);
     if (last && !last->hasTrait<OpTrait::IsTerminator>() &&
         groupEnds[id] <= buffer.alive.end &&

@@ -114,14 +114,11 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
   const Timeline &timeline = analysis.timeline;
   const Span always{0, timeline.getNumTicks()};
   HeapUsage usage;
-  struct Load {
-    Operation *op;
-    Span span;
-    int64_t bytes;
-  };
-  SmallVector<Load> loads;
+  using Load = HeapUsage::Load;
+  SmallVector<Load, 0> &loads = usage.loads;
   int64_t sum = 0;
-  auto add = [&](Operation *op, Span span, int64_t size, int64_t copies) {
+  auto add = [&](Operation *op, Span span, int64_t size, int64_t copies,
+                 std::optional<SiteId> site = std::nullopt) {
     std::optional<int64_t> runs = countOverlappingRuns(analysis, op);
     std::optional<int64_t> bytes = llvm::checkedMul(size, copies);
     if (!runs) {
@@ -137,22 +134,23 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
       span = *timeline.getOutermostLoop(timeline.getSpan(op).begin);
     sum += *bytes;
     loads.push_back(
-        {op, analysis.lifetimes.isConcurrent() ? always : span, *bytes});
+        {op, analysis.lifetimes.isConcurrent() ? always : span, *bytes, site});
   };
 
   auto addForGood = [&](Operation *op, int64_t from, int64_t size,
-                        bool isHandedOver) {
+                        std::optional<SiteId> site) {
     if (timeline.isInLoop(from)) {
       usage.unbounded = {
           op, "a loop may allocate here again before the bytes are freed"};
       return;
     }
     int64_t before = sum;
-    add(op, {from, always.end}, size, 1);
+    add(op, {from, always.end}, size, 1, site);
+    bool isHandedOver = site && plan.buffers[*site].isHandedOver;
     usage.leftOver += isHandedOver ? 0 : sum - before;
   };
 
-  for (const BufferPlan &buffer : plan.buffers) {
+  for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
     if (buffer.placement == BufferPlan::Placement::Slot || buffer.pool != pool)
       continue;
     Operation *op = buffer.site.op;
@@ -173,11 +171,11 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
         span.begin = timeline.getSpan(buffer.trackFrom).begin;
         add(op, span, bytesPerTrackedAddress, copies);
       }
-      add(op, span, *buffer.size, copies);
+      add(op, span, *buffer.size, copies, id);
     } else if (Operation *dealloc = findSureFree(analysis, buffer.site)) {
-      add(op, {span.begin, timeline.getSpan(dealloc).end}, *buffer.size, 1);
+      add(op, {span.begin, timeline.getSpan(dealloc).end}, *buffer.size, 1, id);
     } else {
-      addForGood(op, span.begin, *buffer.size, buffer.isHandedOver);
+      addForGood(op, span.begin, *buffer.size, id);
     }
   }
 
@@ -192,7 +190,7 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
       else if (callee.peak > 0)
         add(op, {span.begin, span.begin}, callee.peak, 1);
       if (callee.leftOver > 0)
-        addForGood(op, span.end, callee.leftOver, /*isHandedOver=*/false);
+        addForGood(op, span.end, callee.leftOver, /*site=*/std::nullopt);
     }
 
   usage.onlyGrows =

@@ -183,7 +183,10 @@ HeapUsage ModulePlanner::getCalleeUsage(CallOpInterface call, unsigned pool) {
   } else if (callee && callee->plan) {
     const FunctionPlan &calleePlan = plan.functions[*callee->plan];
     const FramePlan *scratch = calleePlan.getScratch(pool);
-    usage = calleePlan.heap[pool];
+    const HeapUsage &heap = calleePlan.heap[pool];
+    usage.peak = heap.peak;
+    usage.leftOver = heap.leftOver;
+    usage.unbounded = heap.unbounded;
     if (options.arena == ArenaSource::Global)
       usage.peak = 0;
     else if (scratch && scratch->kind == FramePlan::Kind::Arena)
@@ -316,6 +319,7 @@ static void shareUnboundedUsage(MutableArrayRef<FunctionPlan> cycle) {
 
 FailureOr<ModulePlan> ModulePlanner::run() {
   plan.pools = getPools(module, options);
+  plan.counted = options.counted;
   findFunctions();
 
   SmallVector<std::pair<SmallVector<FunctionOpInterface, 1>, bool>> cycles;

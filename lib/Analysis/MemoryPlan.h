@@ -25,6 +25,9 @@ struct Pool {
 /// The one reason for a heap buffer that `stow.bound` cures.
 inline constexpr llvm::StringLiteral unboundedSize = "its size has no bound";
 
+/// What callers must give the results that `arena=global` makes arguments.
+inline constexpr unsigned outParameterAlignment = 64;
+
 struct BufferPlan {
   enum class Placement : uint8_t {
     /// At constant offsets in a frame.
@@ -44,6 +47,8 @@ struct BufferPlan {
   int64_t leastAlignment = 1, alignment = 1;
   /// From its first to its last tick.
   Span alive;
+  /// The parts of `alive` in which a slot's bytes are not needed.
+  llvm::SmallVector<Span, 0> idle;
   /// The values that may hold its earlier trips' buffers when it is made.
   llvm::SmallVector<mlir::Value, 0> avoided;
 
@@ -96,6 +101,15 @@ struct FramePlan {
 
 /// What a function and its callees take from one pool beside its frames.
 struct HeapUsage {
+  struct Load {
+    mlir::Operation *op = nullptr;
+    Span span;
+    int64_t bytes = 0;
+    /// Unset for a callee's bytes, and for bookkeeping.
+    std::optional<SiteId> site;
+  };
+
+  llvm::SmallVector<Load, 0> loads;
   int64_t peak = 0, peakTick = 0;
   /// What may stay allocated after the return, beside fresh results.
   int64_t leftOver = 0;
@@ -130,6 +144,7 @@ struct ModulePlan {
   llvm::SmallVector<Pool, 0> pools;
   /// Callees come before their callers.
   std::vector<FunctionPlan> functions;
+  llvm::SmallVector<Counted, 3> counted;
 
   mlir::MemRefType getType(const FramePlan &frame) const;
 };

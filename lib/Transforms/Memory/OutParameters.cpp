@@ -6,6 +6,7 @@
 
 #include "Transforms/Memory/OutParameters.h"
 
+#include "Analysis/MemoryPlan.h"
 #include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -14,8 +15,6 @@
 
 using namespace mlir;
 using namespace stow;
-
-static constexpr unsigned outParameterAlignment = 64;
 
 static bool isConverted(func::FuncOp function) {
   return function.isPublic() && !function.isExternal();
