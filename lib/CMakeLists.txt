@@ -1,5 +1,6 @@
 # Each folder is one library, and uses only the folders before it.
 add_subdirectory(Planning)
+add_subdirectory(PlanView)
 add_subdirectory(Dialect)
 add_subdirectory(Analysis)
 add_subdirectory(Report)

@@ -1,5 +1,6 @@
 set(readers Csv.cpp Document.cpp JsonCursor.cpp JsonReader.cpp)
-stow_add_executable(stow-solve stow-solve.cpp ${readers} LINK_LIBS StowPlanning)
+stow_add_executable(stow-solve stow-solve.cpp Describe.cpp ${readers}
+  LINK_LIBS StowPlanning StowPlanView)
 
 # Compiles the solver again, so that libFuzzer and the sanitizers see into it.
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)

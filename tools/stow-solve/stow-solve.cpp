@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Document.h"
+#include "Describe.h"
 #include "ProgressLine.h"
 
+#include "PlanView/OutputFile.h"
 #include "Planning/Offsets/Validation.h"
 #include "stow/Planning/Offsets/Json.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,6 +17,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
 
 #include <cmath>
@@ -67,6 +69,11 @@ static cl::opt<std::string>
     planToCheck("check", cl::value_desc("file"),
                 cl::desc("Check this plan instead of solving"),
                 cl::cat(category));
+
+static cl::opt<std::string>
+    reportPath("report", cl::value_desc("file"),
+               cl::desc("Also draw the plan as .html, or describe it as .json"),
+               cl::cat(category));
 
 namespace {
 enum ExitCode { Success, BadInput, CapacityTooSmall, GaveUp };
@@ -151,6 +158,19 @@ static Expected<SolverOptions> readOptions() {
   if (planToCheck.getNumOccurrences() && output.getNumOccurrences())
     return llvm::createStringError(
         "--check writes no plan, so takes no --output");
+  if (!reportPath.getNumOccurrences())
+    return options;
+  StringRef path = reportPath;
+  if (!path.ends_with_insensitive(".html") &&
+      !path.ends_with_insensitive(".json"))
+    return llvm::createStringError(
+        "--report takes a .html or .json file, not '" + path + "'");
+  for (const auto *other : {&positionalInput, &input, &output, &planToCheck})
+    if (path == *other || llvm::sys::fs::equivalent(path, *other))
+      return llvm::createStringError("--report would replace '" + *other + "'");
+  if (std::error_code code = stow::checkWritable(path))
+    return llvm::createStringError("cannot write the report '" + path +
+                                   "': " + code.message());
   return options;
 }
 
@@ -211,6 +231,29 @@ static std::optional<std::vector<BufferId>> matchRows(const File &problem,
   return rows;
 }
 
+/// Tells whether the report is written, or was not asked for.
+static bool writeReport(const File &file, const Plan &plan,
+                        stow::view::Arena arena,
+                        std::optional<Bytes> capacity) {
+  if (reportPath.empty())
+    return true;
+  stow::view::Plan described{{{llvm::sys::path::filename(file.name).str()}}};
+  stow::view::Pool &pool = described.functions.front().pools.emplace_back(
+      describeBuffers(file.name, file.document, plan));
+  pool.arena = arena;
+  pool.total = arena.size;
+  pool.capacity = capacity;
+  auto *print = StringRef(reportPath).ends_with_insensitive(".json")
+                    ? stow::view::printJson
+                    : stow::view::printPage;
+  Error error = stow::writeWhole(
+      reportPath, [&](llvm::raw_ostream &os) { print(described, os); });
+  if (!error)
+    return true;
+  fail("stow-solve", "cannot write the report: " + toString(std::move(error)));
+  return false;
+}
+
 static ExitCode checkFile(const File &file, const SolverOptions &options) {
   if (Error error = validate(file.document.problem))
     return fail(std::move(error), file);
@@ -228,6 +271,8 @@ static ExitCode checkFile(const File &file, const SolverOptions &options) {
   Expected<Bytes> height = check(file.document.problem, plan);
   if (!height)
     return fail(height.takeError(), *given, *rows);
+  if (!writeReport(file, plan, {*height}, options.capacity))
+    return BadInput;
   if (options.capacity && *height > *options.capacity)
     return fail(given->name, "the height " + Twine(*height) +
                                  " exceeds the capacity " +
@@ -266,27 +311,12 @@ static Error writePlan(const Document &document, const Solution &solution) {
   bool isJson =
       path.ends_with_insensitive(".json") ||
       (document.format == Format::Json && !path.ends_with_insensitive(".csv"));
-  auto write = [&](llvm::raw_ostream &os) {
+  return stow::writeWhole(path, [&](llvm::raw_ostream &os) {
     if (isJson)
       writeJson(document.problem, solution, os);
     else
       writeCsv(document, solution, os);
-    auto &file = static_cast<llvm::raw_fd_ostream &>(os);
-    file.flush();
-    std::error_code code = file.error();
-    file.clear_error();
-    return llvm::errorCodeToError(code);
-  };
-  // A regular file appears whole or not at all. A pipe, a device or a link must
-  // stay what it is.
-  namespace fs = llvm::sys::fs;
-  fs::file_type type = fs::get_file_type(path, /*Follow=*/false);
-  if (type == fs::file_type::regular_file ||
-      type == fs::file_type::status_error)
-    return llvm::writeToOutput(path, write);
-  std::error_code code;
-  llvm::raw_fd_ostream os(path, code);
-  return code ? llvm::createFileError(path, code) : write(os);
+  });
 }
 
 static ExitCode solveFile(const File &file, SolverOptions options) {
@@ -299,6 +329,10 @@ static ExitCode solveFile(const File &file, SolverOptions options) {
   progress.reset();
   if (!solution)
     return fail(solution.takeError(), file);
+  if (!writeReport(file, *solution,
+                   {solution->height, std::nullopt, solution->lowerBound},
+                   options.capacity))
+    return BadInput;
   if (options.capacity && solution->height > *options.capacity)
     return explainMisfit(file, *solution, *options.capacity);
   if (Error error = writePlan(file.document, *solution))
