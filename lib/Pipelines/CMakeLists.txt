@@ -1,4 +1,5 @@
 stow_add_library(StowPipelines
+  MeasureStage.cpp
   Pipelines.cpp
   Registration.cpp
   UpstreamModels.cpp

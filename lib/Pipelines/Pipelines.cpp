@@ -9,6 +9,8 @@
 #include "Conversion/FilledBuffers.h"
 #include "Conversion/IsolateAccumulators.h"
 #include "Conversion/QuantizedSignatures.h"
+#include "Pipelines/MeasureStage.h"
+#include "Report/Reports.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/OrderPasses.h"
 #include "stow/Transforms/PartitionPasses.h"
@@ -28,7 +30,7 @@ std::optional<std::string> PipelineOptions::findMistake() const {
     if (!llvm::is_contained(optionalStages, stage))
       return "cannot skip '" + stage + "'; the optional stages are " +
              llvm::join(ArrayRef(optionalStages), ", ");
-  return std::nullopt;
+  return findBadDestination(report);
 }
 
 LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
@@ -69,25 +71,33 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   pm.addPass(createAdoptFilledBuffers());
   pm.addPass(createLowerTosa());
   pm.addPass(createLowerElementwise());
+  if (runs("raise") || runs("canonicalize"))
+    measureBefore("canonicalize", pm, options);
   if (runs("raise"))
     pm.addPass(createRaiseShuffles());
   if (runs("canonicalize"))
     pm.addPass(createCanonicalizeShuffles());
   pm.addPass(createStoreQuantizedSignatures());
+  if (runs("partition") || runs("fuse"))
+    measureBefore("fuse", pm, options);
   if (runs("partition"))
     pm.addPass(createPartitionPass());
   if (runs("fuse"))
     pm.addPass(createFusePass());
   pm.addPass(createLowerTensors());
   // Tiling groups neighbours, and tries a budget on the order that it leaves.
-  if (runs("schedule"))
+  if (runs("schedule")) {
+    measureBefore("schedule", pm, options);
     pm.addPass(createSchedule());
-  if (runs("tile"))
+  }
+  if (runs("tile")) {
+    measureBefore("tile", pm, options);
     pm.addPass(createTile({options.budget,
                            options.alignment,
                            options.arena,
                            options.effort,
                            {options.count.begin(), options.count.end()}}));
+  }
   if (failed(buildStowPlanPipeline(pm, options)))
     return failure();
   if (runs("isolate") && options.lower != Lowering::None)

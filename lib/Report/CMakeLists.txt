@@ -1,6 +1,13 @@
 stow_add_library(StowReport
+  BufferUses.cpp
+  CHeader.cpp
+  DescribePlan.cpp
   PartitionDump.cpp
+  PlanFacts.cpp
+  PlanQuery.cpp
   PlanReport.cpp
+  Reports.cpp
+  StageLog.cpp
 
-  USES_MLIR LINK_LIBS StowAnalysis
+  USES_MLIR LINK_LIBS StowAnalysis StowPlanView
 )

@@ -6,11 +6,10 @@
 
 #include "Report/PlanReport.h"
 
-#include "Dialect/ValueKinds.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
-#include "stow/Dialect/ByteSize.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace stow;
@@ -19,169 +18,102 @@ using Placement = BufferPlan::Placement;
 
 static constexpr size_t maxBuffersShown = 8;
 
-namespace {
-struct PeakEntry {
-  Operation *op;
-  int64_t bytes;
-  StringRef kind;
-};
-} // namespace
+static std::string formatNotCounted(view::NotCounted bytes) {
+  return llvm::formatv("not counted: arguments {0}, globals {1}, stack {2}",
+                       bytes.arguments, bytes.globals, bytes.stack);
+}
 
-static StringRef getKindName(Site::Kind kind) {
-  switch (kind) {
-  case Site::Kind::Workspace:
-    return "workspace";
-  case Site::Kind::Frame:
-    return "callee's frame";
-  case Site::Kind::Lanes:
-    return "scratch of a parallel loop";
-  default:
-    return "temporary";
+/// One line for each stage.
+static SmallVector<std::string> formatStages(ArrayRef<view::Stage> stages) {
+  SmallVector<std::string> lines;
+  std::optional<uint64_t> before;
+  for (const auto &[name, after] : stages) {
+    std::string &line = lines.emplace_back(
+        name + ": " + (after ? std::to_string(*after) + " bytes" : "no bound"));
+    if (before && after)
+      line += *after <= *before ? ", saves " + std::to_string(*before - *after)
+                                : ", adds " + std::to_string(*after - *before);
+    before = after;
   }
+  return lines;
 }
 
-/// What is alive at the peaks of the arena and of the heap, largest first.
-static SmallVector<PeakEntry> getPeak(const FunctionPlan &function,
-                                      unsigned pool) {
-  SmallVector<PeakEntry> entries;
-  if (const FramePlan *frame = function.getScratch(pool))
-    for (SiteId id : frame->buffers) {
-      const BufferPlan &buffer = function.buffers[id];
-      if (buffer.alive.contains(frame->peakTick))
-        entries.append(buffer.offsets.size(), {buffer.site.op, *buffer.size,
-                                               getKindName(buffer.site.kind)});
-    }
-  DenseMap<Operation *, StringRef> kinds;
-  for (const BufferPlan &buffer : function.buffers)
-    if (buffer.placement != Placement::Slot)
-      kinds[buffer.site.op] =
-          buffer.placement == Placement::Result ? "result" : "unplanned";
-  for (auto [op, bytes] : function.heap[pool].atPeak)
-    entries.push_back({op, bytes, kinds.lookup_or(op, "callee")});
-  llvm::stable_sort(entries, [](const PeakEntry &a, const PeakEntry &b) {
-    return a.bytes > b.bytes;
-  });
-  return entries;
-}
-
-/// An out-parameter of dynamic shape is as large as the slot copied into it.
-static std::optional<int64_t> getOutParameterSize(const FunctionPlan &plan,
-                                                  Value parameter) {
-  auto type = cast<MemRefType>(parameter.getType());
-  if (type.hasStaticShape())
-    return getByteSize(type, DataLayout::closest(plan.function));
-  auto copy = parameter.hasOneUse()
-                  ? dyn_cast<memref::CopyOp>(*parameter.user_begin())
-                  : nullptr;
-  Operation *source =
-      copy ? getViewRoot(copy.getSource()).getDefiningOp() : nullptr;
-  for (const BufferPlan &buffer : plan.buffers)
-    if (buffer.site.op == source && buffer.site.kind == Site::Kind::Allocation)
-      return buffer.size;
-  return std::nullopt;
-}
-
-/// With `arena=global`, results are arguments, and still count.
-static int64_t getOutParameterBytes(const FunctionPlan &plan,
-                                    const Pool &pool) {
-  FunctionOpInterface function = plan.function;
-  uint64_t bytes = 0;
-  for (BlockArgument argument : function.getArguments())
-    if (auto type = dyn_cast<MemRefType>(argument.getType()))
-      if (function.getArgAttr(argument.getArgNumber(), "bufferize.result") &&
-          (function.getArgAttr(argument.getArgNumber(), annotation::pool)
-               ? pool.name == annotation::hostPool
-               : type.getMemorySpace() == pool.space &&
-                     pool.name != annotation::hostPool))
-        bytes = std::min<uint64_t>(
-            bytes + getOutParameterSize(plan, argument).value_or(INT64_MAX),
-            INT64_MAX);
-  return bytes;
-}
-
-uint64_t stow::getBudgetedBytes(const ModulePlan &plan,
-                                const FunctionPlan &function, unsigned pool) {
-  // An out-parameter is in the first pool of its memory space.
-  bool isFirst = plan.pools[pool].name == annotation::hostPool ||
-                 llvm::none_of(ArrayRef(plan.pools).take_front(pool),
-                               [&](const Pool &other) {
-                                 return other.space == plan.pools[pool].space;
-                               });
-  return uint64_t(function.getTotal(pool)) +
-         (isFirst ? getOutParameterBytes(function, plan.pools[pool]) : 0);
-}
-
-static std::string formatLocation(Location loc) {
-  auto place = loc->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return "an unknown location";
-  return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
-                       place.getLine(), place.getColumn());
-}
-
-/// Prints the bytes that the budget leaves out.
-static void printUncounted(FunctionOpInterface function, raw_ostream &os) {
-  DataLayout layout = DataLayout::closest(function);
-  uint64_t arguments = 0, constants = 0, stack = 0;
-  auto add = [&](uint64_t &sum, Type type) {
-    if (auto buffer = dyn_cast<MemRefType>(type))
-      sum += getByteSize(buffer, layout).value_or(0);
+static SmallVector<std::string> formatSwaps(const SwapFacts &swaps) {
+  auto microseconds = [](double seconds) {
+    return llvm::formatv("{0:f1} us", seconds * 1e6).str();
   };
-  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
-    if (!function.getArgAttr(index, "bufferize.result"))
-      add(arguments, type);
-  DenseSet<StringRef> globals;
-  function.walk([&](Operation *op) {
-    if (auto alloca = dyn_cast<memref::AllocaOp>(op))
-      add(stack, alloca.getType());
-    else if (auto global = dyn_cast<memref::GetGlobalOp>(op))
-      if (globals.insert(global.getName()).second)
-        add(constants, global.getType());
-  });
-  os << "  not counted: arguments " << arguments << ", globals " << constants
-     << ", stack " << stack << "\n";
+  const Timing &timing = swaps.timing;
+  SmallVector<std::string> lines = {
+      llvm::formatv("moved: {0:f0} bytes to the host, {1:f0} from it",
+                    timing.bytesToHost, timing.bytesFromHost),
+      "predicted time: " + microseconds(timing.seconds) + ", " +
+          microseconds(timing.secondsWithoutSwaps) + " without swaps"};
+  if (swaps.lowerBound)
+    lines.back() += ", lower bound " + microseconds(*swaps.lowerBound);
+  return lines;
 }
 
-void stow::printPlanSummary(const ModulePlan &plan, raw_ostream &os) {
+static void printPool(const ModulePlan &plan, const FunctionPlan &function,
+                      unsigned index, const BufferUses &uses, raw_ostream &os) {
+  const Pool &pool = plan.pools[index];
+  const HeapUsage &heap = function.heap[index];
+  uint64_t total = getBudgetedBytes(plan, function, index);
+  if (index > 0 && total == 0 && !heap.unbounded)
+    return;
+  os << "  pool " << pool.name << "\n";
+  if (const FramePlan *frame = function.getScratch(index)) {
+    uint64_t unshared = 0;
+    for (SiteId id : frame->buffers)
+      unshared += *function.buffers[id].size;
+    os << "    arena: " << frame->size << " bytes, lower bound "
+       << frame->lowerBound
+       << (frame->size == frame->lowerBound ? ", optimal\n" : "\n")
+       << "    slots: " << frame->buffers.size() << ", of " << unshared
+       << " bytes in all\n"
+       << "    peak load: " << frame->peakLoad << " bytes\n";
+  }
+  if (heap.unbounded) {
+    os << "    total: no bound\n";
+    return;
+  }
+  os << "    total: " << total << " bytes";
+  if (pool.capacity && function.isEntry)
+    os << " of " << *pool.capacity;
+  os << "\n";
+  SmallVector<PeakEntry> peak = getPeak(function, index, uses);
+  for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown))
+    os << "    at the peak: " << entry.bytes << " bytes, " << entry.kind << ", "
+       << formatLocation(entry.op->getLoc()) << "\n";
+}
+
+void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
+                            raw_ostream &os) {
   for (const FunctionPlan &function : plan.functions) {
     os << "@" << FunctionOpInterface(function.function).getName() << "\n";
-    for (auto [index, pool] : llvm::enumerate(plan.pools)) {
-      const FramePlan *frame = function.getScratch(index);
-      const HeapUsage &heap = function.heap[index];
-      uint64_t total = getBudgetedBytes(plan, function, index);
-      if (index > 0 && total == 0 && !heap.unbounded)
-        continue;
-      os << "  pool " << pool.name << "\n";
-      if (frame) {
-        uint64_t unshared = 0;
-        for (SiteId id : frame->buffers)
-          unshared += *function.buffers[id].size;
-        os << "    arena: " << frame->size << " bytes, lower bound "
-           << frame->lowerBound
-           << (frame->size == frame->lowerBound ? ", optimal\n" : "\n")
-           << "    slots: " << frame->buffers.size() << ", of " << unshared
-           << " bytes in all\n"
-           << "    peak load: " << frame->peakLoad << " bytes\n";
-      }
-      if (heap.unbounded) {
-        os << "    total: no bound\n";
-        continue;
-      }
-      os << "    total: " << total << " bytes";
-      if (pool.capacity && function.isEntry)
-        os << " of " << *pool.capacity;
-      os << "\n";
-      SmallVector<PeakEntry> peak = getPeak(function, index);
-      for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown))
-        os << "    at the peak: " << entry.bytes << " bytes, " << entry.kind
-           << ", " << formatLocation(entry.op->getLoc()) << "\n";
-    }
+    BufferUses uses(function.function);
+    for (unsigned pool : llvm::seq<unsigned>(plan.pools.size()))
+      printPool(plan, function, pool, uses, os);
     for (const BufferPlan &buffer : function.buffers)
       if (buffer.placement == Placement::Heap)
         os << "  unplanned: " << buffer.site.type << " at "
            << formatLocation(buffer.site.op->getLoc()) << ": "
            << buffer.unplanned.reason << "\n";
-    printUncounted(function.function, os);
+    os << "  " << formatNotCounted(getNotCounted(plan, function)) << "\n";
+  }
+
+  // Users check the lines above with CHECK-NEXT, so new ones go below.
+  auto printSection = [&](const Twine &title, ArrayRef<std::string> lines) {
+    if (!lines.empty())
+      os << title << "\n  " << llvm::join(lines, "\n  ") << "\n";
+  };
+  for (auto [function, swaps] :
+       llvm::zip_equal(plan.functions, getSwapFacts(plan))) {
+    StringRef name = FunctionOpInterface(function.function).getName();
+    for (auto [index, pool] : llvm::enumerate(plan.pools))
+      printSection(llvm::formatv("stages of @{0} in {1}", name, pool.name),
+                   formatStages(log.getStages(plan, function, index)));
+    if (swaps)
+      printSection("swaps of @" + name, formatSwaps(*swaps));
   }
 }
 
@@ -205,10 +137,48 @@ void stow::emitPlanRemarks(const ModulePlan &plan) {
   }
 }
 
-static LogicalResult checkCapacity(
-    const ModulePlan &plan, const FunctionPlan &function, unsigned index,
-    function_ref<void(InFlightDiagnostic &, const FunctionPlan &, unsigned)>
-        explain) {
+/// Attaches what the summary says of a function and a pool.
+static void attachFacts(InFlightDiagnostic &error, const ModulePlan &plan,
+                        const FunctionPlan &function, unsigned pool,
+                        const StageLog *log) {
+  SmallVector<PeakEntry> peak =
+      getPeak(function, pool, BufferUses(function.function));
+  // Those that have no note yet.
+  llvm::MapVector<Operation *, StringRef> unplanned;
+  for (const BufferPlan &buffer : function.buffers)
+    if (buffer.placement == Placement::Heap && buffer.pool == pool)
+      unplanned[buffer.site.op] = buffer.unplanned.reason;
+  for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown)) {
+    Diagnostic &note = error.attachNote(entry.op->getLoc())
+                       << "alive at the peak: " << entry.bytes << " bytes, "
+                       << entry.kind;
+    if (entry.kind == "unplanned" && unplanned.contains(entry.op)) {
+      note << ": " << unplanned[entry.op];
+      unplanned.erase(entry.op);
+    }
+  }
+  if (peak.size() > maxBuffersShown)
+    error.attachNote() << "and " << peak.size() - maxBuffersShown
+                       << " smaller buffers";
+
+  for (auto [op, reason] : unplanned.getArrayRef().take_front(maxBuffersShown))
+    error.attachNote(op->getLoc()) << "unplanned: " << reason;
+  if (unplanned.size() > maxBuffersShown)
+    error.attachNote() << "and " << unplanned.size() - maxBuffersShown
+                       << " more unplanned buffers";
+  if (log && log->hasEntries())
+    for (StringRef line : formatStages(log->getStages(plan, function, pool)))
+      error.attachNote() << "stage " << line.str();
+  if (std::optional<SwapFacts> swaps =
+          getSwapFacts(plan)[&function - plan.functions.data()])
+    for (StringRef line : formatSwaps(*swaps))
+      error.attachNote() << line.str();
+}
+
+static LogicalResult checkCapacity(const ModulePlan &plan,
+                                   const FunctionPlan &function, unsigned index,
+                                   BudgetExplainer explain,
+                                   const StageLog *log) {
   const Pool &pool = plan.pools[index];
   FunctionOpInterface op = function.function;
   if (Escape unbounded = function.heap[index].unbounded) {
@@ -239,26 +209,22 @@ static LogicalResult checkCapacity(
         << " for results, callees and unplanned buffers";
   if (function.counted[index] > 0)
     error << ", " << function.counted[index] << " of them counted on request";
+  if (view::NotCounted bytes = getNotCounted(plan, function);
+      bytes.arguments || bytes.globals || bytes.stack)
+    error << " (" << formatNotCounted(bytes) << ")";
   if (explain)
     explain(error, function, index);
-  SmallVector<PeakEntry> peak = getPeak(function, index);
-  for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown))
-    error.attachNote(entry.op->getLoc())
-        << "alive at the peak: " << entry.bytes << " bytes, " << entry.kind;
-  if (peak.size() > maxBuffersShown)
-    error.attachNote() << "and " << peak.size() - maxBuffersShown
-                       << " smaller buffers";
+  attachFacts(error, plan, function, index, log);
   return error;
 }
 
-LogicalResult stow::checkCapacities(
-    const ModulePlan &plan,
-    function_ref<void(InFlightDiagnostic &, const FunctionPlan &, unsigned)>
-        explain) {
+LogicalResult stow::checkCapacities(const ModulePlan &plan,
+                                    BudgetExplainer explain,
+                                    const StageLog *log) {
   for (const FunctionPlan &function : plan.functions)
     for (auto [index, pool] : llvm::enumerate(plan.pools))
       if (function.isEntry && pool.capacity &&
-          failed(checkCapacity(plan, function, index, explain)))
+          failed(checkCapacity(plan, function, index, explain, log)))
         return failure();
   return success();
 }

@@ -7,27 +7,27 @@
 #ifndef STOW_REPORT_PLANREPORT_H
 #define STOW_REPORT_PLANREPORT_H
 
-#include "Analysis/MemoryPlan.h"
+#include "Report/PlanFacts.h"
+#include "Report/StageLog.h"
 
 namespace stow {
 
-/// Prints each function's arenas, totals and unplanned buffers.
-void printPlanSummary(const ModulePlan &plan, llvm::raw_ostream &os);
+/// Prints each function's arenas, totals, unplanned buffers, stages and swaps.
+void printPlanSummary(const ModulePlan &plan, const StageLog &log,
+                      llvm::raw_ostream &os);
 
 /// Emits the same facts as remarks, in the category "stow".
 void emitPlanRemarks(const ModulePlan &plan);
 
-/// Emits an error, with what is alive at the peak, where a function takes more
-/// than a pool's capacity. `explain` may add to it.
-mlir::LogicalResult
-checkCapacities(const ModulePlan &plan,
-                llvm::function_ref<void(mlir::InFlightDiagnostic &,
-                                        const FunctionPlan &, unsigned pool)>
-                    explain = nullptr);
+/// Adds to the error about a function and a pool.
+using BudgetExplainer = llvm::function_ref<void(
+    mlir::InFlightDiagnostic &, const FunctionPlan &, unsigned pool)>;
 
-/// The bytes that count against the pool's capacity.
-uint64_t getBudgetedBytes(const ModulePlan &plan, const FunctionPlan &function,
-                          unsigned pool);
+/// Emits an error, with the summary's facts as notes, where a function takes
+/// more than a pool's capacity.
+mlir::LogicalResult checkCapacities(const ModulePlan &plan,
+                                    BudgetExplainer explain = nullptr,
+                                    const StageLog *log = nullptr);
 
 /// Emits an error for the first unplanned buffer that the user did not ask for.
 /// `demand` names the option that forbids it.

@@ -38,7 +38,9 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       *this, "effort", llvm::cl::desc("How long to search for offsets"),
       llvm::cl::init(offsets::Effort::Default), getEffortNames()};
   ListOption<std::string> report{
-      *this, "report", llvm::cl::desc("'-' prints the plan to stderr")};
+      *this, "report",
+      llvm::cl::desc(
+          "Files ending in .json, .html or .h, and '-' for text on stderr")};
   Option<bool> strict{*this, "strict",
                       llvm::cl::desc("Make an unplanned buffer an error")};
   Option<bool> poison{*this, "poison",
@@ -70,8 +72,8 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
 };
 
 /// Adds `stow-pipeline` to a module's pass manager: from TOSA, linalg on
-/// tensors or memrefs to a planned program. Fails, and adds nothing, if `skip`
-/// names an unknown stage.
+/// tensors or memrefs to a planned program. Fails, and adds nothing, if
+/// `findMistake` finds one.
 mlir::LogicalResult buildStowPipeline(mlir::OpPassManager &pm,
                                       const PipelineOptions &options);
 

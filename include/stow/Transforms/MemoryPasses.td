@@ -76,7 +76,7 @@ def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
            "::stow::offsets::Effort::Default", "How long to search for offsets",
            "::stow::getEffortNames()">,
     ListOption<"report", "report", "std::string",
-               "Where to report the plan; '-' prints text to stderr">,
+               "Files ending in .json, .html or .h, and '-' for text on stderr">,
     Option<"strict", "strict", "bool", "false",
            "Make a buffer that cannot be planned an error">,
     Option<"poison", "poison", "bool", "false",

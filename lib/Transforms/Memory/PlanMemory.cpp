@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Report/PlanReport.h"
+#include "Report/Reports.h"
 #include "Transforms/Memory/ApplyPlan.h"
 #include "Transforms/Memory/OutParameters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -41,13 +42,10 @@ private:
 } // namespace
 
 FailureOr<PlannerOptions> PlanMemoryPass::getPlannerOptions() {
-  Location loc = UnknownLoc::get(&getContext());
   PlannerOptions options{std::nullopt, alignment, arena, effort};
   options.counted.assign(count.begin(), count.end());
-  for (const std::string &destination : report)
-    if (destination != "-")
-      return emitError(loc) << "cannot write report '" << destination
-                            << "'; report=- prints text to stderr";
+  if (failed(checkReportDestinations(report, getOperation())))
+    return failure();
   return checkPlannerOptions(&getContext(), options, budget, hostBudget);
 }
 
@@ -89,13 +87,18 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
   FailureOr<ModulePlan> plan = planModule(module, options);
   if (failed(plan) || !dumped)
     return failure();
-  if (!report.empty())
-    printPlanSummary(*plan, llvm::errs());
+  // The next pipeline on this module starts a log of its own.
+  StageLog log =
+      std::exchange(getAnalysis<StageLog>(), StageLog(getOperation()));
+  if (failed(writeReports(*plan, report, log)))
+    return failure();
   emitPlanRemarks(*plan);
-  if (failed(checkCapacities(*plan)))
+  if (failed(checkCapacities(*plan, /*explain=*/nullptr, &log)))
     return failure();
   if ((strict || arena == ArenaSource::Global) &&
       failed(checkAllPlanned(*plan, strict ? "'strict'" : "arena=global")))
+    return failure();
+  if (failed(writeHeaders(*plan, report)))
     return failure();
   applyPlan(*plan, arena, poison);
   return success();

@@ -1,0 +1,96 @@
+//===- PlanQuery.h - Reads a plan from planned IR ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_PLANQUERY_H
+#define STOW_PLANQUERY_H
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "stow/Dialect/MemoryOps.h"
+
+namespace stow {
+
+/// A block of bytes in which slots lie.
+struct PlannedArena {
+  enum class Kind : uint8_t {
+    /// A `stow.arena` that the function allocates on entry.
+    Alloc,
+    /// A `stow.arena` that stands for a `memref.global`.
+    Global,
+    /// An argument that the caller provides.
+    Argument,
+    /// A `stow.lane`: one parallel iteration's part of a slot.
+    Lane,
+    /// The allocation of a result, which holds slots until it is written.
+    Result,
+  };
+
+  Kind kind = Kind::Alloc;
+  /// A `memref<Nxi8>`, where N is `size`.
+  mlir::Value value;
+  mlir::StringAttr pool;
+  int64_t size = 0;
+};
+
+struct PlannedSlot {
+  SlotOp op;
+  const PlannedArena *arena = nullptr;
+  /// From the start of the arena. There are several where a loop needs several
+  /// buffers at once, and the op picks one at run time.
+  llvm::ArrayRef<int64_t> offsets;
+  /// The most bytes that the buffer takes.
+  int64_t size = 0;
+};
+
+struct PlannedSwap {
+  SwapOpInterface op;
+  /// The `stow.wait` after which the copy has finished.
+  mlir::Operation *wait = nullptr;
+  bool isToHost = false;
+  /// The slots of which the two ends are views. Null for other buffers, such
+  /// as arguments, results and constants.
+  const PlannedSlot *device = nullptr, *host = nullptr;
+  /// The bytes that are copied, if the shape is static.
+  std::optional<int64_t> size;
+};
+
+/// The plan of one function, read after `stow-plan-memory` and before
+/// `stow-lower`, as a pipeline with `lower=none` leaves it. All lists are in
+/// program order, and empty for a function that is not planned.
+///
+/// It can be used as an analysis of a function. Changing the function makes it
+/// stale.
+class PlanQuery {
+public:
+  /// `function` implements `FunctionOpInterface`.
+  explicit PlanQuery(mlir::Operation *function);
+  PlanQuery(PlanQuery &&) = default;
+  PlanQuery &operator=(PlanQuery &&) = default;
+
+  llvm::ArrayRef<PlannedArena> getArenas() const { return arenas; }
+  llvm::ArrayRef<PlannedSlot> getSlots() const { return slots; }
+  llvm::ArrayRef<PlannedSwap> getSwaps() const { return swaps; }
+
+  /// The bytes of the pool's arenas, without lanes and results.
+  int64_t getArenaSize(llvm::StringRef pool) const;
+  /// An alignment that suits each arena of the function.
+  int64_t getArenaAlignment() const { return alignment; }
+
+  /// The slot of which `buffer` is a view, or null.
+  const PlannedSlot *findSlot(mlir::Value buffer) const;
+
+private:
+  void findArenas(mlir::FunctionOpInterface function);
+
+  std::vector<PlannedArena> arenas;
+  std::vector<PlannedSlot> slots;
+  std::vector<PlannedSwap> swaps;
+  llvm::DenseMap<mlir::Value, size_t> slotOfValue;
+  int64_t alignment = 1;
+};
+
+} // namespace stow
+
+#endif // STOW_PLANQUERY_H

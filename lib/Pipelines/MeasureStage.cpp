@@ -1,0 +1,90 @@
+//===- MeasureStage.cpp - Notes the bytes before a stage ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Pipelines/MeasureStage.h"
+
+#include "Conversion/QuantizedSignatures.h"
+#include "Report/Reports.h"
+#include "Transforms/Memory/OutParameters.h"
+#include "stow/Transforms/MemoryPasses.h"
+#include "stow/Transforms/PartitionPasses.h"
+#include "stow/Transforms/ShufflePasses.h"
+#include "llvm/Support/Threading.h"
+
+using namespace mlir;
+using namespace stow;
+
+/// The stages on the way to a plan that cannot be skipped.
+static void addNeededStages(OpPassManager &pm) {
+  pm.addPass(createStoreQuantizedSignatures());
+  pm.addPass(createLowerTensors());
+  pm.addPass(createBufferize());
+}
+
+namespace {
+struct MeasureStagePass
+    : PassWrapper<MeasureStagePass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MeasureStagePass)
+
+  MeasureStagePass(StringRef stage, PlannerOptions options)
+      : stage(stage), options(std::move(options)) {}
+
+  StringRef getName() const override { return "MeasureStage"; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    OpPassManager pm;
+    addNeededStages(pm);
+    pm.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override;
+
+private:
+  FailureOr<ModulePlan> plan(ModuleOp copy);
+
+  std::string stage;
+  PlannerOptions options;
+};
+} // namespace
+
+FailureOr<ModulePlan> MeasureStagePass::plan(ModuleOp copy) {
+  // The real stages report whatever goes wrong. Other threads are left alone.
+  ScopedDiagnosticHandler silence(
+      &getContext(), [thread = llvm::get_threadid()](Diagnostic &) {
+        return success(llvm::get_threadid() == thread);
+      });
+  PassManager pm(&getContext());
+  pm.enableVerifier(false);
+  addNeededStages(pm);
+  if (failed(pm.run(copy)) || (options.arena == ArenaSource::Global &&
+                               failed(convertResultsToOutParameters(copy))))
+    return failure();
+  return planModule(copy, options);
+}
+
+void MeasureStagePass::runOnOperation() {
+  markAllAnalysesPreserved();
+  auto &log = getAnalysis<StageLog>();
+  OperationFingerPrint fingerPrint(getOperation());
+  if (std::exchange(log.fingerPrint, fingerPrint) == fingerPrint)
+    return log.repeat(stage);
+  OwningOpRef<ModuleOp> copy = getOperation().clone();
+  FailureOr<ModulePlan> planned = plan(*copy);
+  log.add(stage, succeeded(planned) ? &*planned : nullptr);
+}
+
+void stow::measureBefore(StringRef stage, OpPassManager &pm,
+                         const PipelineOptions &options) {
+  // A later pass refuses bad options.
+  if (!reportsStages(options.report) || options.alignment < 1 ||
+      !llvm::isPowerOf2_64(options.alignment))
+    return;
+  PlannerOptions planner{parseByteCount(options.budget), options.alignment,
+                         options.arena, options.effort,
+                         parseByteCount(options.hostBudget)};
+  planner.counted.assign(options.count.begin(), options.count.end());
+  pm.addPass(std::make_unique<MeasureStagePass>(stage, std::move(planner)));
+}

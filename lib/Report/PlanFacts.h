@@ -1,0 +1,61 @@
+//===- PlanFacts.h - What all reports agree on ------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_REPORT_PLANFACTS_H
+#define STOW_REPORT_PLANFACTS_H
+
+#include "Analysis/MemoryPlan.h"
+#include "Analysis/Timing.h"
+#include "PlanView/Plan.h"
+#include "Report/BufferUses.h"
+
+namespace stow {
+
+/// The bytes that count against the pool's capacity.
+uint64_t getBudgetedBytes(const ModulePlan &plan, const FunctionPlan &function,
+                          unsigned pool);
+
+/// With `arena=global`, results are arguments, and still count. A size without
+/// a bound is the largest there is.
+llvm::SmallVector<std::pair<mlir::BlockArgument, int64_t>>
+getOutParameters(const ModulePlan &plan, const FunctionPlan &function,
+                 unsigned pool);
+
+/// The bytes that the budget leaves out.
+view::NotCounted getNotCounted(const ModulePlan &plan,
+                               const FunctionPlan &function);
+
+/// Null for a site that has no value before the plan is applied.
+mlir::Value getValue(const Site &site);
+
+llvm::StringRef getKindName(const BufferPlan &buffer, const BufferUses &uses);
+
+struct PeakEntry {
+  mlir::Operation *op = nullptr;
+  int64_t bytes = 0;
+  llvm::StringRef kind;
+};
+
+/// What is alive at the peaks of the arena and of the heap, largest first.
+llvm::SmallVector<PeakEntry> getPeak(const FunctionPlan &function,
+                                     unsigned pool, const BufferUses &uses);
+
+struct SwapFacts {
+  Timing timing;
+  /// In seconds.
+  std::optional<double> lowerBound;
+};
+
+/// One entry for each function of the plan; nothing where no swap runs.
+std::vector<std::optional<SwapFacts>> getSwapFacts(const ModulePlan &plan);
+
+/// "file:line:column", or else `unknown`.
+std::string formatLocation(mlir::Location loc,
+                           llvm::StringRef unknown = "an unknown location");
+
+} // namespace stow
+
+#endif // STOW_REPORT_PLANFACTS_H
