@@ -22,6 +22,7 @@ config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 
 config.substitutions += [
+    ("%build", str(build)),
     ("%plugin", str(build / "lib" / "StowPlugin.so")),
     ("%python", config.python),
     ("%root", str(source)),
