@@ -13,8 +13,9 @@ static _Alignas(STOW_BLOCK_ARENA_ALIGNMENT) char arena[STOW_BLOCK_ARENA_SIZE];
 static float x[256 * 64], up[64 * 512], down[512 * 64];
 
 static void fill(float *values, size_t bytes, int period) {
+  int middle = period / 2;
   for (size_t i = 0; i < bytes / sizeof(float); ++i)
-    values[i] = (float)((int)i % period - period / 2) / 64;
+    values[i] = (float)((int)i % period - middle) / 64;
 }
 
 int main(void) {

@@ -11,6 +11,8 @@
 #include "stow/Registration.h"
 
 int main(int argc, char **argv) {
+  if (argc != 2)
+    return 1;
   mlir::DialectRegistry registry;
   registry.insert<mlir::tosa::TosaDialect>();
   stow::registerStowDialect(registry);
