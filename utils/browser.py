@@ -107,6 +107,13 @@ class Tab:
         self.call("Input.insertText", text=text)
         self.evaluate(NEXT_FRAME)
 
+    def get_cpu_seconds(self) -> float:
+        """Of all the browser's processes so far."""
+        address, self.address = self.address, {}
+        processes = self.call("SystemInfo.getProcessInfo")["processInfo"]
+        self.address = address
+        return float(sum(process["cpuTime"] for process in processes))
+
     def take_picture(self, path: Path) -> None:
         path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
 

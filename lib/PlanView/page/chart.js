@@ -16,6 +16,13 @@ function getColor(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 }
 
+/** The pixels of a colour written as #rrggbb, by their alpha. */
+function getPixels(name) {
+  const channels = getColor(name).match(/\w\w/g).map((hex) => parseInt(hex, 16));
+  const bytes = Uint8Array.from({ length: 4 * 256 }, (_, i) => (i % 4 < 3 ? channels[i % 4] : i >> 2));
+  return new Uint32Array(bytes.buffer);
+}
+
 /**
  * Draws a scene:
  *   bounds      {x0, x1, y0, y1}, which zooming never leaves
@@ -32,6 +39,7 @@ class Chart {
     // Outlines have a canvas of their own, so that hovering redraws nothing else.
     [this.context, this.outlines] = [0, 1].map(() =>
       element.appendChild(document.createElement("canvas")).getContext("2d"));
+    this.stencil = document.createElement("canvas").getContext("2d");
     this.marked = [];
     new ResizeObserver(() => this.redraw()).observe(element);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
@@ -47,7 +55,7 @@ class Chart {
 
   show(scene) {
     this.scene = scene;
-    this.marked = [];
+    this.mark([]);
     this.setView(scene.bounds);
   }
 
@@ -159,6 +167,7 @@ class Chart {
 
   /** Outlines these rectangles, and no others. */
   mark(rectangles) {
+    if (!rectangles.length && !this.marked.length) return;
     this.marked = rectangles;
     const context = this.clear(this.outlines);
     this.clip(context);
@@ -172,14 +181,17 @@ class Chart {
   redraw() {
     cancelAnimationFrame(this.request);
     this.request = requestAnimationFrame(() => {
-      if (this.scene && this.element.clientWidth) this.draw();
+      if (this.scene && this.element.clientWidth > 2 * MARGIN.left) this.draw();
     });
   }
 
   clear(context) {
-    context.canvas.width = this.element.clientWidth * devicePixelRatio;
-    context.canvas.height = this.element.clientHeight * devicePixelRatio;
-    context.scale(devicePixelRatio, devicePixelRatio);
+    const { clientWidth, clientHeight } = this.element;
+    const [width, height] = [clientWidth, clientHeight].map((each) => Math.round(each * devicePixelRatio));
+    if (context.canvas.width !== width || context.canvas.height !== height)
+      Object.assign(context.canvas, { width, height });
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    context.clearRect(0, 0, clientWidth, clientHeight);
     context.font = FONT;
     context.textBaseline = "middle";
     return context;
@@ -230,56 +242,67 @@ class Chart {
     context.textAlign = "left";
   }
 
+  /** Sets the pixels itself, since the canvas is slow to fill many small rectangles. */
   drawRectangles(context) {
-    const colors = new Map();
-    const labelled = [];
-    context.strokeStyle = getColor("card");
-    let color;
-    for (const each of this.scene.rectangles) {
-      if (!this.isVisible(each)) continue;
-      if (color !== each.color) {
-        color = each.color;
-        if (!colors.has(color)) colors.set(color, getColor(color));
-        context.fillStyle = colors.get(color);
-      }
-      context.globalAlpha = each.isDim ? 0.15 : each.opacity || 1;
-      const [x, y, width, height] = this.getBox(each);
-      context.fillRect(x, y, width, height);
-      if (width > 3 && height > 3) context.strokeRect(x, y, width, height);
-      if (width > 40 && height > 13 && each.label && !each.isDim) labelled.push(each);
+    const [width, height] = [this.width, this.height].map((each) => Math.round(each * devicePixelRatio));
+    if (!this.image || this.image.width !== width || this.image.height !== height) {
+      this.image = new ImageData(width, height);
+      Object.assign(this.stencil.canvas, { width, height });
     }
-    context.globalAlpha = 0.8;
+    const pixels = new Uint32Array(this.image.data.buffer).fill(0);
+    const { x0, x1, y0, y1 } = this.view;
+    const [scaleX, scaleY] = [width / (x1 - x0), height / (y1 - y0)];
+    const palette = new Map();
+    const labelled = [];
+    // What is dim must not hide a neighbour in the same pixel.
+    for (const isDim of [true, false])
+      for (const each of this.scene.rectangles) {
+        if (Boolean(each.isDim) !== isDim || !this.isVisible(each)) continue;
+        const left = Math.min(Math.max(Math.round((each.x0 - x0) * scaleX), 0), width - 1);
+        const top = Math.min(Math.max(Math.round((y1 - each.y1) * scaleY), 0), height - 1);
+        const wide = Math.min(Math.round((each.x1 - x0) * scaleX), width) - left;
+        const high = Math.min(Math.round((y1 - each.y0) * scaleY), height) - top;
+        if (!palette.has(each.color)) palette.set(each.color, getPixels(each.color));
+        const pixel = palette.get(each.color)[isDim ? 40 : Math.round(255 * (each.opacity || 1))];
+        const border = wide > 3 && high > 3 ? 1 : 0;
+        const [right, bottom] = [left + Math.max(wide - border, 1), top + Math.max(high - border, 1)];
+        for (let row = top * width; row < bottom * width; row += width)
+          for (let x = left; x < right; x++) pixels[row + x] = pixel;
+        if (wide > 40 && high > 13 * devicePixelRatio && each.label && !isDim) labelled.push(each);
+      }
+    this.stencil.putImageData(this.image, 0, 0);
+    context.drawImage(this.stencil.canvas, MARGIN.left, MARGIN.top, this.width, this.height);
+
     context.fillStyle = getColor("ink");
     for (const each of labelled) {
-      const [x, y, width, height] = this.getBox(each);
-      const text = each.label();
-      const room = width - context.measureText(text).width;
-      if (room > 6) context.fillText(text, x + room / 2, y + height / 2 + 1);
+      const [x, y, wide, high] = this.getBox(each);
+      const text = each.label(each);
+      const room = wide - context.measureText(text).width;
+      if (room > 6) context.fillText(text, x + room / 2, y + high / 2 + 1);
     }
   }
 
-  /** Draws the steps [x, y] as a line, with at most two points for each column of pixels. */
+  /** Draws the steps [x, y] as a line. Where several share a column of pixels, it follows the highest. */
   drawSteps(steps, color) {
     const { context } = this;
     this.clip(context);
-    context.beginPath();
-    let column, low, high, last;
-    const flush = () => [low, high, last].forEach((y) => context.lineTo(column, this.toY(y)));
-    for (const [time, y] of steps) {
-      const x = Math.round(Math.min(Math.max(this.toX(time), 0), this.element.clientWidth));
-      if (x !== column) {
-        if (column !== undefined) flush();
-        low = high = last === undefined ? 0 : last;
-        context.lineTo(x, this.toY(low));
-        column = x;
-      }
-      [low, high, last] = [Math.min(low, y), Math.max(high, y), y];
+    context.fillStyle = getColor(color);
+    const toRow = (y) => Math.round(Math.min(Math.max(this.toY(y), 0), 2 * this.height));
+    let [column, level, high, last] = [0, 0, 0, 0];
+    const moveTo = (x) => {
+      const next = x === column + 1 ? high : last;
+      const top = toRow(Math.max(level, high));
+      context.fillRect(column, top, 1, toRow(Math.min(level, next)) - top + 1);
+      context.fillRect(column, toRow(next), x - column, 1);
+      [column, level, high] = [x, next, last];
+    };
+    for (const step of steps) {
+      const x = Math.round(Math.min(Math.max(this.toX(step[0]), 0), MARGIN.left + this.width));
+      if (x !== column) moveTo(x);
+      last = step[1];
+      high = Math.max(high, last);
     }
-    flush();
-    context.strokeStyle = getColor(color);
-    context.lineWidth = 1.25;
-    context.lineJoin = "round";
-    context.stroke();
+    moveTo(column);
     context.restore();
   }
 

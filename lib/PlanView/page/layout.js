@@ -3,6 +3,8 @@
 
 /** The parts of a lifetime, each with the bytes [begin, end) that are in use. */
 function getParts(buffer) {
+  if (!buffer.gaps && buffer.lower < buffer.upper && buffer.size)
+    return [{ x0: buffer.lower, x1: buffer.upper, begin: 0, end: buffer.size }];
   const parts = [];
   let time = buffer.lower;
   const add = (upper, begin, end) => {
@@ -56,32 +58,46 @@ function stackAboveArena(buffers, floor) {
 
 /** The steps [time, bytes] of the height that the rectangles cover. */
 function measureLoad(rectangles) {
-  const edges = Float64Array.from(new Set(rectangles.flatMap((each) => [each.y0, each.y1]))).sort();
-  const covers = new Int32Array(4 * edges.length);
-  const covered = new Float64Array(4 * edges.length + 2);
-  const update = (node, low, high, rectangle, change) => {
-    if (rectangle.y1 <= edges[low] || edges[high] <= rectangle.y0) return;
-    if (rectangle.y0 <= edges[low] && edges[high] <= rectangle.y1) {
-      covers[node] += change;
-    } else {
-      const middle = (low + high) >> 1;
-      update(2 * node, low, middle, rectangle, change);
-      update(2 * node + 1, middle, high, rectangle, change);
+  const heights = new Set();
+  for (const { y0, y1 } of rectangles) heights.add(y0).add(y1);
+  const edges = Float64Array.from(heights).sort();
+  const leafOfEdge = new Map();
+  const numLeaves = 2 ** Math.ceil(Math.log2(edges.length + 1));
+  edges.forEach((edge, index) => leafOfEdge.set(edge, numLeaves + index));
+
+  // A segment tree over the bands between edges. A node knows its height, how many
+  // rectangles cover it whole, and how much of it is covered.
+  const height = new Float64Array(2 * numLeaves);
+  const covers = new Int32Array(2 * numLeaves);
+  const covered = new Float64Array(2 * numLeaves);
+  for (let index = 1; index < edges.length; index++) height[numLeaves + index - 1] = edges[index] - edges[index - 1];
+  for (let node = numLeaves - 1; node > 0; node--) height[node] = height[2 * node] + height[2 * node + 1];
+  const update = (node, change) => {
+    covers[node] += change;
+    if (covers[node]) covered[node] = height[node];
+    else covered[node] = node < numLeaves ? covered[2 * node] + covered[2 * node + 1] : 0;
+  };
+  const cover = ({ y0, y1 }, change) => {
+    const [first, end] = [leafOfEdge.get(y0), leafOfEdge.get(y1)];
+    for (let low = first, high = end; low < high; low >>= 1, high >>= 1) {
+      if (low & 1) update(low++, change);
+      if (high & 1) update(--high, change);
     }
-    if (covers[node]) covered[node] = edges[high] - edges[low];
-    else covered[node] = high - low > 1 ? covered[2 * node] + covered[2 * node + 1] : 0;
+    for (let low = first >> 1, high = end >> 1; low > 0; low >>= 1, high >>= 1) {
+      update(low, 0);
+      update(high, 0);
+    }
   };
 
-  const events = rectangles.flatMap((rectangle) => [
-    { time: rectangle.x0, rectangle, change: 1 },
-    { time: rectangle.x1, rectangle, change: -1 },
-  ]);
-  events.sort((a, b) => a.time - b.time);
+  const starts = [...rectangles].sort((a, b) => a.x0 - b.x0);
+  const ends = [...rectangles].sort((a, b) => a.x1 - b.x1);
   const steps = [];
-  events.forEach(({ time, rectangle, change }, index) => {
-    update(1, 0, edges.length - 1, rectangle, change);
-    if (index + 1 === events.length || events[index + 1].time > time) steps.push([time, covered[1]]);
-  });
+  for (let started = 0, ended = 0; ended < ends.length;) {
+    const time = Math.min(started < starts.length ? starts[started].x0 : Infinity, ends[ended].x1);
+    while (started < starts.length && starts[started].x0 === time) cover(starts[started++], 1);
+    while (ended < ends.length && ends[ended].x1 === time) cover(ends[ended++], -1);
+    steps.push([time, covered[1]]);
+  }
   return steps;
 }
 
@@ -102,7 +118,7 @@ function layOut(pool) {
     const depth = getDepth(buffer);
     for (const base of getBases(index))
       for (const { x0, x1, begin, end } of getParts(buffer))
-        rectangles.push({ x0, x1, y0: base + begin, y1: base + end, buffer, index, depth });
+        rectangles.push({ x0, x1, y0: base + begin, y1: base + end, buffer, index, depth, isDim: false });
   });
   rectangles.sort((a, b) => a.depth - b.depth);
 

@@ -38,12 +38,23 @@ function makeTextCell(text = "", short = text) {
   return Object.assign(make("td", "text", short), { title: text });
 }
 
+/** Cuts at the start, since the line number matters most. */
+function makePlaceCell(location = "") {
+  const cell = makeTextCell(location, make("bdi", "", location.slice(location.lastIndexOf("/") + 1)));
+  cell.classList.add("place");
+  return cell;
+}
+
 const numbers = new Intl.NumberFormat("en-US");
 const formatCount = (count, noun) => `${numbers.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 const round = (value, digits) => Number(value.toPrecision(digits));
-const formatPlace = (location = "") => location.slice(location.lastIndexOf("/") + 1);
 const getKindColor = (buffer) => COLOR_OF_KIND.get(buffer.kind) || "other";
 const getOps = (buffer) => (buffer.written_by ? buffer.written_by.join(", ") : buffer.op);
+
+/** The last writer tells most: the first is often a fill. */
+function getTitle({ name, written_by: writers = [], op = "" }) {
+  return name || writers[writers.length - 1] || op;
+}
 
 function formatBytes(bytes, digits = 4) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 6);
@@ -156,11 +167,12 @@ function showMemory() {
   const bounds = { x0: load.length ? load[0][0] : 0, x1: load.length ? load[load.length - 1][0] : 1, y0: 0 };
   let top = Math.max(pool.arena ? pool.arena.size : 0, 1);
   const copies = [];
+  const label = ({ buffer }) => buffer.name || formatBytes(buffer.size, 3);
   for (const each of rectangles) {
     each.color = getKindColor(each.buffer);
     // Neighbours that are too thin for a border differ in shade.
     each.opacity = 1 - 0.4 * ((each.index * 0.618) % 1);
-    each.label = () => each.buffer.name || formatBytes(each.buffer.size, 3);
+    each.label = label;
     top = Math.max(top, each.y1);
     for (const { copy, buffer, color } of copiesOfBuffer.get(each.buffer) || []) {
       const [x0, x1] = [Math.max(copy.lower, each.x0), Math.min(copy.upper, each.x1)];
@@ -241,9 +253,9 @@ function showList(title, buffers) {
     const row = make("tr", "",
       make("td", "number", formatBytes(buffer.size)),
       make("td", "", makeSwatch(getKindColor(buffer)), buffer.kind || ""),
-      makeTextCell(buffer.name || getOps(buffer)),
+      makeTextCell(getOps(buffer), getTitle(buffer)),
       makeTextCell(buffer.type),
-      makeTextCell(buffer.location, formatPlace(buffer.location)));
+      makePlaceCell(buffer.location));
     row.tabIndex = 0;
     row.onpointerenter = () => mark({ buffer });
     row.onclick = () => zoomTo(buffer);
@@ -291,7 +303,7 @@ function showLeftOut() {
   select("#unplanned h2").textContent = `Unplanned: ${formatCount(unplanned.length, "buffer")}` +
     (unplanned.length > MAX_UNPLANNED ? `, the first ${MAX_UNPLANNED}` : "");
   select("#unplanned table").replaceChildren(...unplanned.slice(0, MAX_UNPLANNED).map(({ type, location, reason }) =>
-    make("tr", "", makeTextCell(type), makeTextCell(location, formatPlace(location)), makeTextCell(reason))));
+    make("tr", "", makeTextCell(type), makePlaceCell(location), makeTextCell(reason))));
   select("#not-counted").textContent = bytes
     ? `Not counted: ${Object.entries(bytes).map(([what, size]) => `${what} ${formatBytes(size)}`).join(", ")}.`
     : "";

@@ -1,6 +1,7 @@
 """Uses the page as a reader does, with the mouse and the keyboard."""
 
 import json
+import random
 import subprocess
 from pathlib import Path
 
@@ -173,6 +174,33 @@ def test_nothing_to_show():
 def test_solver_model():
     solve(INPUTS.parent.parent / "stow-solve/Inputs/whole-model.json")
     assert "whole-model.json:6" in hover(named('xé"'))
+
+
+def test_load_and_stacking_against_brute_force():
+    rng = random.Random(0)
+    for _ in range(20):
+        buffers = []
+        for _ in range(rng.randint(1, 12)):
+            lower = rng.randrange(12)
+            buffer = {
+                "size": rng.randrange(6),
+                "lower": lower,
+                "upper": lower + rng.randint(1, 6),
+            }
+            buffers.append(buffer | rng.choice([{}, {"offsets": [rng.randrange(10)]}]))
+        pool = {"arena": {"size": 16}, "buffers": buffers}
+        load = tab.evaluate(f"layOut({json.dumps(pool)}).load")
+        for time in range(18):
+            alive = [b for b in buffers if b["lower"] <= time < b["upper"]]
+            used = {
+                b["offsets"][0] + i
+                for b in alive
+                if "offsets" in b
+                for i in range(b["size"])
+            }
+            outside = sum(b["size"] for b in alive if "offsets" not in b)
+            steps = [0, *(size for start, size in load if start <= time)]
+            assert steps[-1] == len(used) + outside, pool
 
 
 def test_many_buffers():
