@@ -1,5 +1,11 @@
 stow_add_library(StowConversion
   FilledBuffers.cpp
+  GPU/Buffers.cpp
+  GPU/Globals.cpp
+  GPU/Kernels.cpp
+  GPU/Legality.cpp
+  GPU/LowerGpu.cpp
+  GPU/Tokens.cpp
   InlinePartitions.cpp
   IsolateAccumulators.cpp
   Lower.cpp

@@ -11,6 +11,7 @@
 #include "Conversion/QuantizedSignatures.h"
 #include "Pipelines/MeasureStage.h"
 #include "Report/Reports.h"
+#include "stow/Transforms/GpuPasses.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/OrderPasses.h"
 #include "stow/Transforms/PartitionPasses.h"
@@ -53,7 +54,9 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
   pm.addPass(createPlanMemory(plan));
   if (!llvm::is_contained(options.skip, "verify-plan"))
     pm.addPass(createVerifyPlan());
-  if (options.lower != Lowering::None)
+  if (options.lower == Lowering::Gpu)
+    pm.addPass(createLowerGpu());
+  else if (options.lower != Lowering::None)
     pm.addPass(
         createLower({options.lower == Lowering::Async ? SwapLowering::Async
                                                       : SwapLowering::Serial}));
@@ -100,7 +103,8 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   }
   if (failed(buildStowPlanPipeline(pm, options)))
     return failure();
-  if (runs("isolate") && options.lower != Lowering::None)
+  if (runs("isolate") && options.lower != Lowering::None &&
+      options.lower != Lowering::Gpu)
     pm.addPass(createIsolateAccumulators());
   return success();
 }

@@ -21,6 +21,8 @@ enum class Lowering : uint8_t {
   None,
   /// As `Serial`, but each swap is a task of the `async` dialect.
   Async,
+  /// Kernels, and copies on streams of their own, in the `gpu` dialect.
+  Gpu,
 };
 
 /// docs/pipelines.md describes each option.
@@ -53,6 +55,7 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
       llvm::cl::values(
           clEnumValN(Lowering::Serial, "serial", "Upstream ops, in order"),
           clEnumValN(Lowering::Async, "async", "Swaps overlap other ops"),
+          clEnumValN(Lowering::Gpu, "gpu", "Kernels and copies for a GPU"),
           clEnumValN(Lowering::None, "none", "They stay"))};
   ListOption<OnHost> host{*this, "host",
                           llvm::cl::desc("What lives in the host pool"),

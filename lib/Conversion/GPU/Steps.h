@@ -1,0 +1,82 @@
+//===- Steps.h - The steps of stow-lower-gpu --------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_CONVERSION_GPU_STEPS_H
+#define STOW_CONVERSION_GPU_STEPS_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/BuiltinOps.h"
+
+/// The steps work on the functions that stand directly in a module. They make
+/// `async` ops without dependencies, which `orderByTokens` adds last. Until
+/// then, a `gpu.wait` without operands asks the host to wait for all kernels.
+namespace stow::gpu_lowering {
+
+/// The driver pins whole pages, so pinned buffers start on pages of their own.
+inline constexpr int64_t pageBytes = 4096;
+
+enum Direction : uint8_t { ToHost, FromHost };
+
+/// The copies that were swaps. Each has one use, a `gpu.wait`.
+using Swaps = llvm::DenseMap<mlir::Operation *, Direction>;
+
+/// What is in the host pool, where only the planned program shows it.
+struct HostOps {
+  /// The globals that hold host arenas.
+  llvm::DenseSet<mlir::Operation *> arenas;
+  /// The fills that poison host slots. The host runs them.
+  llvm::SetVector<mlir::Operation *> fills;
+};
+
+// Legality.cpp
+
+HostOps findHostOps(mlir::ModuleOp root);
+
+/// Whether `op` becomes one kernel.
+bool isKernel(mlir::Operation *op);
+
+/// The allocation, constant, argument or other value that `buffer` is a view
+/// or slot of.
+mlir::Value getRoot(mlir::Value buffer);
+
+/// Whether `buffer` is known to be in the host pool.
+bool isOnHost(mlir::Value buffer, mlir::SymbolTableCollection &symbols);
+
+/// Reports the first op that the other steps cannot handle.
+mlir::LogicalResult checkLegality(mlir::ModuleOp module);
+
+// Buffers.cpp
+
+mlir::Value allocateOnDevice(mlir::ImplicitLocOpBuilder &b,
+                             mlir::MemRefType type,
+                             mlir::ValueRange sizes = {});
+void freeOnDevice(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
+mlir::gpu::MemcpyOp startCopy(mlir::ImplicitLocOpBuilder &b, mlir::Value source,
+                              mlir::Value target);
+void pin(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
+void unpin(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
+
+void lowerSwaps(mlir::ModuleOp module, Swaps &swaps);
+
+/// Lowers the allocations, copies and loads that are outside kernels.
+void lowerBuffers(mlir::ModuleOp module);
+
+// Kernels.cpp
+
+void outlineKernels(mlir::ModuleOp module, const HostOps &hostOps);
+
+// Globals.cpp
+
+/// Uploads or pins each global that is used, once, when the program is loaded.
+void lowerGlobals(mlir::ModuleOp module, const HostOps &hostOps);
+
+// Tokens.cpp
+
+void orderByTokens(mlir::ModuleOp module, const Swaps &swaps);
+
+} // namespace stow::gpu_lowering
+
+#endif // STOW_CONVERSION_GPU_STEPS_H
