@@ -14,6 +14,7 @@ include(cmake/AddStow.cmake)
 
 add_subdirectory(include/stow)
 add_subdirectory(lib)
+add_subdirectory(runtime)
 add_subdirectory(tools)
 if(STOW_INCLUDE_TESTS)
   add_subdirectory(test)

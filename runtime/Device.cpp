@@ -1,0 +1,151 @@
+//===- Device.cpp - One GPU with three streams ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Device.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+using namespace stow::cuda;
+
+static Address getAddress(const void *pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+Mark::Mark(Lane lane, bool timed) {
+  static uint64_t count = 0;
+  serial = count++;
+  driver().createEvent(&event, timed ? 0 : eventDisableTiming);
+  driver().recordEvent(event, Device::get().getStream(lane));
+}
+
+Mark::~Mark() { driver().destroyEvent(event); }
+
+double Mark::getSecondsSince(const Mark &start) const {
+  driver().synchronize(start.event);
+  driver().synchronize(event);
+  float milliseconds = 0;
+  driver().getMilliseconds(&milliseconds, start.event, event);
+  return milliseconds / 1e3;
+}
+
+void Sequence::markLastOp() {
+  if (unmarked)
+    marks[*unmarked] = std::make_shared<Mark>(*unmarked);
+  unmarked.reset();
+}
+
+Stream Sequence::continueOn(Lane lane) {
+  if (unmarked != lane)
+    markLastOp();
+  Stream stream = Device::get().getStream(lane);
+  for (size_t other = 0; other < laneCount; ++other)
+    if (marks[other] && other != lane)
+      driver().waitForEvent(stream, marks[other]->getEvent(), 0);
+  marks = {};
+  unmarked = lane;
+  return stream;
+}
+
+void Sequence::join(Sequence &other) {
+  other.markLastOp();
+  for (size_t lane = 0; lane < laneCount; ++lane) {
+    const std::shared_ptr<Mark> &mark = other.marks[lane];
+    if (mark && (!marks[lane] || mark->isAfter(*marks[lane])))
+      marks[lane] = mark;
+  }
+}
+
+void Sequence::finish() {
+  markLastOp();
+  for (const std::shared_ptr<Mark> &mark : marks)
+    if (mark)
+      driver().synchronize(mark->getEvent());
+  marks = {};
+}
+
+Device::Device() {
+  driver().init(0);
+  driver().getDevice(&device, 0);
+  driver().retainContext(&context, device);
+  driver().pushContext(context);
+  for (Stream &stream : streams)
+    driver().createStream(&stream, streamNonBlocking);
+  Context popped = nullptr;
+  driver().popContext(&popped);
+  std::atexit([] { get().isExiting = true; });
+}
+
+Device &Device::get() {
+  // It is never destroyed, since destructors of lowered code still need it.
+  static auto *device = new Device;
+  return *device;
+}
+
+std::string Device::getName() const {
+  char name[256] = {};
+  driver().getDeviceName(name, sizeof(name) - 1, device);
+  return name;
+}
+
+void *Device::allocate(size_t bytes) {
+  if (bytes == 0)
+    return nullptr;
+  Address address = 0;
+  if (Result result = driver().allocate.attempt(&address, bytes))
+    check(result, driver().allocate.name,
+          (std::to_string(bytes) + " bytes").c_str());
+  void *pointer = reinterpret_cast<void *>(static_cast<uintptr_t>(address));
+  sizes[pointer] = bytes;
+  liveBytes += bytes;
+  peakBytes = std::max(peakBytes, liveBytes);
+  return pointer;
+}
+
+void Device::free(void *pointer) {
+  if (!pointer)
+    return;
+  driver().free(getAddress(pointer));
+  if (auto entry = sizes.extract(pointer))
+    liveBytes -= entry.mapped();
+}
+
+/// Zero for pageable memory, which the driver does not know.
+static unsigned getMemoryType(const void *pointer) {
+  unsigned type = 0;
+  int attribute = pointerMemoryType;
+  void *value = &type;
+  driver().getAttributes(1, &attribute, &value, getAddress(pointer));
+  return type;
+}
+
+void Device::copy(void *target, const void *source, size_t bytes,
+                  Sequence &sequence) {
+  if (bytes == 0 || target == source)
+    return;
+  unsigned to = getMemoryType(target), from = getMemoryType(source);
+  Lane lane = Compute;
+  if (from == deviceMemory && to == pinnedMemory)
+    lane = ToHost;
+  else if (from == pinnedMemory && to == deviceMemory)
+    lane = FromHost;
+  issue(lane, sequence, [&](Stream stream) {
+    driver().copy(getAddress(target), getAddress(source), bytes, stream);
+  });
+}
+
+Session::Session(Purpose purpose)
+    : lock(Device::get().mutex),
+      isOpen(purpose == Work || !Device::get().isExiting) {
+  if (isOpen)
+    driver().pushContext(Device::get().context);
+}
+
+Session::~Session() {
+  Context popped = nullptr;
+  if (isOpen)
+    driver().popContext(&popped);
+}
