@@ -34,6 +34,8 @@ foreach(tool stow-opt stow-solve StowPlugin stow-capi-test)
   endif()
 endforeach()
 
+add_subdirectory(GPU)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 configure_file(Unit/lit.site.cfg.py.in Unit/lit.site.cfg.py @ONLY)
 
