@@ -168,8 +168,9 @@ void FlowBuilder::visitCall(CallOpInterface call, const CalleeSummary &callee) {
       escape(operand, "a callee may free it or keep it");
     else
       addUse(operand, /*reads=*/true, /*writes=*/true);
-    int64_t &alignment = flow.holders[getHolder(operand.get())].alignment;
-    alignment = std::max(alignment, argument.alignment);
+    Holder &holder = flow.holders[getHolder(operand.get())];
+    holder.alignment = std::max(holder.alignment, argument.alignment);
+    holder.uses.back().changes = argument.changes;
   }
 
   llvm::SmallBitVector inFrame(call->getNumResults());

@@ -20,6 +20,8 @@ stow_add_library(StowAnalysis
   Pools.cpp
   SizeBounds.cpp
   StridedUses.cpp
+  SwapPlan.cpp
+  SwapSurvey.cpp
   TensorGraph.cpp
   TensorLoad.cpp
   Timeline.cpp

@@ -37,7 +37,9 @@ CalleeSummary stow::summarizeFlow(const FunctionAnalysis &analysis) {
     CalleeSummary::Argument &entry = summary.arguments.emplace_back();
     if (std::optional<HolderId> id = flow.findHolder(argument)) {
       const Fate &fate = analysis.lifetimes.getFate(*id);
-      entry = {fate.escape || fate.freed, fate.alignment};
+      entry = {fate.escape || fate.freed, fate.alignment, fate.changed};
+    } else {
+      entry.changes = false;
     }
   }
   for (Type type : function.getResultTypes())

@@ -16,9 +16,11 @@ struct CalleeSummary {
     /// The callee may free the buffer, or use it after it has returned.
     bool escapes = false;
     int64_t alignment = 1;
+    bool changes = true;
 
     bool operator==(const Argument &other) const {
-      return escapes == other.escapes && alignment == other.alignment;
+      return escapes == other.escapes && alignment == other.alignment &&
+             changes == other.changes;
     }
   };
 

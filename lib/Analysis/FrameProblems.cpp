@@ -140,6 +140,7 @@ void FrameSolver::findDeaths() {
     if (last && !last->hasTrait<OpTrait::IsTerminator>() &&
         groupEnds[id] <= buffer.alive.end &&
         !analysis.lifetimes.isConcurrent() &&
+        pools[buffer.pool].name != annotation::hostPool &&
         !getAnnotation<StringAttr>(buffer, annotation::lifelong) &&
         !getAnnotation<StringAttr>(buffer, annotation::overlap))
       buffer.diesAfter = last;
@@ -386,7 +387,15 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
     int64_t room = *pool.capacity - plan.getTotal(frame.pool);
     if (solution->lowerBound <= room && room < solution->height) {
       solverOptions.capacity = room;
-      solution = offsets::solve(problem, solverOptions);
+      // A plan that does not fit stays the same whatever the capacity, so that
+      // its size is a budget that works.
+      llvm::Expected<offsets::Solution> second =
+          offsets::solve(problem, solverOptions);
+      if (second && second->height > room)
+        solution->lowerBound =
+            std::max(solution->lowerBound, second->lowerBound);
+      else
+        solution = std::move(second);
     }
   }
   if (!solution)

@@ -55,15 +55,17 @@ bool SpanSet::overlaps(const SpanSet &other) const {
 }
 
 bool Fate::merge(const Fate &other) {
-  bool changed = (other.escape && !escape) || other.alignment > alignment ||
-                 (other.returned && !returned) || (other.freed && !freed);
+  bool grew = (other.escape && !escape) || other.alignment > alignment ||
+              (other.returned && !returned) || (other.freed && !freed) ||
+              (other.changed && !changed);
   if (!escape)
     escape = other.escape;
   alignment = std::max(alignment, other.alignment);
   returned |= other.returned;
   freed |= other.freed;
-  changed |= alive.merge(other.alive);
-  return ordering.merge(other.ordering) || changed;
+  changed |= other.changed;
+  grew |= alive.merge(other.alive);
+  return ordering.merge(other.ordering) || grew;
 }
 
 /// Whether no later region of the same op can run after `region`.
@@ -158,6 +160,8 @@ Lifetimes::Lifetimes(FunctionOpInterface function, const Timeline &timeline,
     fate.alignment = holder.alignment;
     fate.returned = holder.returned;
     fate.freed = !holder.deallocations.empty();
+    fate.changed = llvm::any_of(
+        holder.uses, [](const Holder::Use &use) { return use.changes; });
   }
   flow.propagateBackward([&](HolderId source, HolderId target) {
     return fates[source].merge(fates[target]);

@@ -39,6 +39,7 @@ struct Fate {
   bool returned = false;
   /// A `memref.dealloc` may free it.
   bool freed = false;
+  bool changed = false;
 
   bool merge(const Fate &other);
 };

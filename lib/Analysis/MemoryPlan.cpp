@@ -299,6 +299,8 @@ LogicalResult ModulePlanner::planFunction(FunctionOpInterface function,
   if (failed(solveFrames(analysis, plan.pools, options, result)))
     return failure();
 
+  if (options.onFunction)
+    options.onFunction(analysis, result);
   summarizePlan(analysis, result, plan, summary);
   info.summary = std::move(summary);
   info.plan = plan.functions.size();

@@ -149,6 +149,8 @@ struct ModulePlan {
   mlir::MemRefType getType(const FramePlan &frame) const;
 };
 
+struct FunctionAnalysis;
+
 struct PlannerOptions {
   std::optional<int64_t> budget;
   int64_t alignment = 64;
@@ -160,6 +162,9 @@ struct PlannerOptions {
   llvm::function_ref<void(mlir::FunctionOpInterface, const Pool &,
                           const offsets::Problem &)>
       onProblem;
+  /// Sees each function once it is planned, callees first. It may see one
+  /// again.
+  llvm::function_ref<void(FunctionAnalysis &, const FunctionPlan &)> onFunction;
 };
 
 /// Completes `options` from a pass's options, and diagnoses bad ones.

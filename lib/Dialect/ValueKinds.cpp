@@ -10,6 +10,8 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
 
 using namespace mlir;
@@ -56,4 +58,60 @@ Value stow::getViewRoot(Value value) {
     value = source->get();
   }
   return value;
+}
+
+static bool namesHost(Attribute pool) {
+  auto name = dyn_cast_if_present<StringAttr>(pool);
+  return name && name == stow::annotation::hostPool;
+}
+
+static bool takesHost(FunctionOpInterface function, unsigned index) {
+  return function && index < function.getNumArguments() &&
+         (namesHost(function.getArgAttr(index, stow::annotation::pool)) ||
+          namesHost(function.getArgAttr(index, stow::annotation::arena)));
+}
+
+static bool returnsHost(FunctionOpInterface function, unsigned index) {
+  return function && index < function.getNumResults() &&
+         namesHost(function.getResultAttr(index, stow::annotation::pool));
+}
+
+static FunctionOpInterface getCallee(CallOpInterface call,
+                                     SymbolTableCollection &symbols) {
+  return dyn_cast_if_present<FunctionOpInterface>(
+      call.resolveCallableInTable(&symbols));
+}
+
+bool stow::isOnHost(Value buffer, SymbolTableCollection &symbols) {
+  buffer = getViewRoot(buffer);
+  while (isa_and_present<SlotOp, LaneOp>(buffer.getDefiningOp()))
+    buffer = getViewRoot(buffer.getDefiningOp()->getOperand(0));
+  if (auto argument = dyn_cast<BlockArgument>(buffer))
+    return argument.getOwner()->isEntryBlock() &&
+           takesHost(dyn_cast<FunctionOpInterface>(
+                         argument.getOwner()->getParentOp()),
+                     argument.getArgNumber());
+
+  Operation *op = buffer.getDefiningOp();
+  if (auto arena = dyn_cast<ArenaOp>(op))
+    return namesHost(arena.getPoolAttr());
+  if (auto call = dyn_cast<CallOpInterface>(op))
+    return returnsHost(getCallee(call, symbols),
+                       cast<OpResult>(buffer).getResultNumber());
+  if (auto use = dyn_cast<memref::GetGlobalOp>(op))
+    op = symbols.lookupNearestSymbolFrom(op, use.getNameAttr());
+  return namesHost(op->getAttr(annotation::pool));
+}
+
+bool stow::expectsHost(OpOperand &operand, SymbolTableCollection &symbols) {
+  Operation *op = operand.getOwner();
+  unsigned index = operand.getOperandNumber();
+  if (isa<SwapOpInterface>(op))
+    return index == unsigned(isa<SwapOutOp>(op));
+  if (auto call = dyn_cast<CallOpInterface>(op))
+    return !call.getArgOperands().empty() &&
+           takesHost(getCallee(call, symbols),
+                     index - call.getArgOperands().getBeginOperandIndex());
+  return op->hasTrait<OpTrait::ReturnLike>() &&
+         returnsHost(dyn_cast<FunctionOpInterface>(op->getParentOp()), index);
 }

@@ -8,6 +8,7 @@
 #define STOW_DIALECT_VALUEKINDS_H
 
 #include "mlir/IR/Operation.h"
+#include "mlir/IR/SymbolTable.h"
 
 namespace stow {
 
@@ -28,6 +29,14 @@ std::pair<mlir::OpOperand *, mlir::Value> getViewedOperand(mlir::Operation *op);
 
 /// The value of which `value` is a view, through any number of views.
 mlir::Value getViewRoot(mlir::Value value);
+
+/// Whether `buffer` is, or is a view of, memory that is marked as the host's.
+bool isOnHost(mlir::Value buffer, mlir::SymbolTableCollection &symbols);
+
+/// Whether the operand is the host's end of a swap, or goes to an argument or a
+/// result that is marked as the host's.
+bool expectsHost(mlir::OpOperand &operand,
+                 mlir::SymbolTableCollection &symbols);
 
 } // namespace stow
 

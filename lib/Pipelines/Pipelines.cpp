@@ -21,12 +21,37 @@
 using namespace mlir;
 using namespace stow;
 
-/// The name "insert-swaps" is reserved.
 static constexpr StringLiteral optionalStages[] = {
     "raise",    "canonicalize", "partition",   "fuse",   "tile",
     "schedule", "insert-swaps", "verify-plan", "isolate"};
 
+/// Null if `options.swaps` is malformed; `mistake` then says why.
+static std::unique_ptr<Pass> createSwapStage(const PipelineOptions &options,
+                                             std::string &mistake) {
+  InsertSwapsOptions swaps;
+  swaps.budget = options.budget;
+  swaps.hostBudget = options.hostBudget;
+  swaps.alignment = options.alignment;
+  swaps.arena = options.arena;
+  swaps.effort = options.effort;
+  swaps.count.assign(options.count.begin(), options.count.end());
+  swaps.host.assign(options.host.begin(), options.host.end());
+  swaps.report.assign(options.report.begin(), options.report.end());
+  std::unique_ptr<Pass> pass = createInsertSwaps(swaps);
+  auto onError = [&](const Twine &cause) {
+    mistake = ("in 'swaps': " + cause).str();
+    return failure();
+  };
+  if (failed(pass->initializeOptions(options.swaps, onError)))
+    return nullptr;
+  return pass;
+}
+
 std::optional<std::string> PipelineOptions::findMistake() const {
+  if (std::string mistake; !createSwapStage(*this, mistake))
+    return mistake;
+  if (!host.empty() && llvm::is_contained(skip, "insert-swaps"))
+    return "'host' needs the stage insert-swaps";
   for (const std::string &stage : skip)
     if (!llvm::is_contained(optionalStages, stage))
       return "cannot skip '" + stage + "'; the optional stages are " +
@@ -51,6 +76,8 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
   plan.hostBudget = options.hostBudget;
 
   pm.addPass(createBufferize());
+  if (std::string mistake; !llvm::is_contained(options.skip, "insert-swaps"))
+    pm.addPass(createSwapStage(options, mistake));
   pm.addPass(createPlanMemory(plan));
   if (!llvm::is_contained(options.skip, "verify-plan"))
     pm.addPass(createVerifyPlan());

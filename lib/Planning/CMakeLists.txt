@@ -33,6 +33,11 @@ stow_add_library(StowPlanning
   Partition/LiveBytes.cpp
   Partition/OpSequence.cpp
   Partition/Solver.cpp
+  Swap/Checker.cpp
+  Swap/Gaps.cpp
+  Swap/Greedy.cpp
+  Swap/Scheduler.cpp
+  Swap/Solver.cpp
   Tile/Group.cpp
   Tile/Loads.cpp
   Tile/Planner.cpp

@@ -37,6 +37,14 @@ public:
   }
   int64_t peak() const { return peaks[1]; }
 
+  /// The latest step with the highest load, which must be positive.
+  size_t findPeak() const {
+    size_t node = 1;
+    while (node < numLeaves)
+      node = 2 * node + (peaks[2 * node + 1] >= peaks[2 * node]);
+    return node - numLeaves;
+  }
+
 private:
   void add(size_t node, size_t low, size_t high, size_t begin, size_t end,
            int64_t amount) {

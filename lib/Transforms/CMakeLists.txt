@@ -26,6 +26,10 @@ stow_add_library(StowTransforms
   Shuffle/Relayout.cpp
   Shuffle/ScalarCast.cpp
   Shuffle/Views.cpp
+  Swap/ApplySwaps.cpp
+  Swap/HostPlacement.cpp
+  Swap/InsertSwaps.cpp
+  Swap/SwapSearch.cpp
   Tile/Axes.cpp
   Tile/BlockGraph.cpp
   Tile/LoopBuilder.cpp
@@ -33,6 +37,7 @@ stow_add_library(StowTransforms
   Tile/TileBlocks.cpp
   Verify/CheckOrder.cpp
   Verify/CheckOwnership.cpp
+  Verify/CheckSwaps.cpp
   Verify/EventGraph.cpp
   Verify/Ownership.cpp
   Verify/VerifyPlan.cpp

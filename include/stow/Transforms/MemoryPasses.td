@@ -51,6 +51,72 @@ def Bufferize : Pass<"stow-bufferize", "::mlir::ModuleOp"> {
                            "::stow::StowDialect"];
 }
 
+def InsertSwaps : Pass<"stow-insert-swaps", "::mlir::ModuleOp"> {
+  let summary = "Meet a budget by moving idle buffers to the host";
+  let description = [{
+    Copies buffers to the host pool during gaps between their uses, and back
+    into new buffers before they are needed. It picks the gaps, and the start
+    and end of each copy, for the least predicted time. It then plans offsets as
+    `stow-plan-memory` will with the same options, and repeats until they fit.
+
+    Arguments, results, constants and allocations that carry
+    `stow.pool = "host"` are brought to the device for each run of uses, and
+    written back if they change. Otherwise a program that fits is left alone.
+
+    If no swaps can meet the budget, the error names the cause and the least
+    budget that works, and the module is unchanged.
+
+    ```mlir
+    %out = stow.swap_out %a to %host : memref<16xf32> to memref<16xf32>
+    stow.wait %out
+    // ... ops that need the bytes of %a ...
+    %b = memref.alloc() : memref<16xf32>
+    %in = stow.swap_in %host to %b : memref<16xf32> to memref<16xf32>
+    stow.wait %in
+    ```
+  }];
+  let options = [
+    Option<"budget", "budget", "std::string", [{""}],
+           "The most bytes that a public function may take, such as 2MiB">,
+    Option<"hostBudget", "host-budget", "std::string", [{""}],
+           "The most bytes that a public function may take from the host pool">,
+    Option<"alignment", "alignment", "int64_t", "64",
+           "The least alignment of a slot">,
+    Option<"arena", "arena", "::stow::ArenaSource", "::stow::ArenaSource::Alloc",
+           "Where a public function's arena comes from",
+           "::stow::getArenaSourceNames()">,
+    Option<"effort", "effort", "::stow::offsets::Effort",
+           "::stow::offsets::Effort::Default", "How long to search",
+           "::stow::getEffortNames()">,
+    ListOption<"count", "count", "::stow::Counted",
+               "What else counts against the budget, unless it is on the host",
+               "::stow::getCountedNames()">,
+    ListOption<"host", "host", "::stow::OnHost",
+               "What lives in the host pool, besides all that is marked",
+               "::stow::getOnHostNames()">,
+    ListOption<"report", "report", "std::string",
+               "Where to report the smallest plan, if none fits">,
+    Option<"strategy", "strategy", "::stow::SwapStrategy",
+           "::stow::SwapStrategy::Time", "How gaps are picked",
+           "::stow::getSwapStrategyNames()">,
+    Option<"minSize", "min-size", "std::string", [{""}],
+           "No smaller buffer is evicted">,
+    Option<"prefetch", "prefetch", "unsigned", "0",
+           "Start each swap-in this many ops before its reader; 0 goes by time">,
+    Option<"share", "share", "unsigned", "0",
+           "Uses with at most this many ops between them share one swap-in">,
+    Option<"maxSwaps", "max-swaps", "int64_t", "-1",
+           "The most evictions in a function; -1 sets no limit">,
+    Option<"maxBytes", "max-bytes", "std::string", [{""}],
+           "The most bytes that a function's evictions may copy, both ways">,
+    Option<"serial", "serial", "bool", "false",
+           "Wait for each copy as soon as it starts">
+  ];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect",
+                           "::stow::StowDialect"];
+}
+
 def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
   let summary = "Place all buffers at constant offsets in one arena per pool";
   let description = [{
@@ -107,7 +173,10 @@ def VerifyPlan : Pass<"stow-verify-plan", "::mlir::ModuleOp"> {
     - a use of a buffer after another slot has taken its bytes;
     - slots that share bytes without an order between their streams or tasks;
     - a slot that the iterations of a parallel loop share;
-    - arena memory that is freed, or that outlives its function.
+    - arena memory that is freed, or that outlives its function;
+    - an op that disturbs a swap's copy before its wait;
+    - an op other than a swap that touches a host buffer. In a module without
+      swaps, this is a warning.
   }];
 }
 

@@ -6,6 +6,7 @@
 
 #include "Transforms/Memory/AnnotationCarrier.h"
 
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/AttrTypeSubElements.h"
@@ -26,6 +27,16 @@ static DictionaryAttr getCarried(Location loc) {
                                                                       : nullptr;
 }
 
+/// What holds the constant data that `op` yields, or null.
+static Operation *getConstant(Operation *op, SymbolTableCollection &symbols) {
+  if (auto use = dyn_cast<memref::GetGlobalOp>(op))
+    return symbols.lookupNearestSymbolFrom(op, use.getNameAttr());
+  return op->hasTrait<OpTrait::ConstantLike>() &&
+                 isa<RankedTensorType>(op->getResult(0).getType())
+             ? op
+             : nullptr;
+}
+
 AnnotationCarrier::AnnotationCarrier(Operation *root) : root(root) {
   root->walk([&](Operation *op) {
     auto attrs =
@@ -42,18 +53,32 @@ AnnotationCarrier::AnnotationCarrier(Operation *root) : root(root) {
 AnnotationCarrier::~AnnotationCarrier() {
   if (!carriesAny)
     return;
+  SymbolTableCollection symbols;
+  // One op's time goes to the last op that does its work.
+  DenseMap<Location, Operation *> workers;
   root->walk([&](Operation *op) {
     DictionaryAttr attrs = getCarried(op->getLoc());
-    if (!attrs || isa<SymbolOpInterface>(op) ||
-        op->hasTrait<OpTrait::ConstantLike>())
+    if (!attrs || isa<SymbolOpInterface>(op))
+      return;
+    if (Attribute pool = attrs.get(annotation::pool))
+      if (Operation *constant = getConstant(op, symbols))
+        constant->setDiscardableAttr(annotation::pool, pool);
+    if (op->hasTrait<OpTrait::ConstantLike>())
       return;
     bool allocates = isa<memref::AllocOp, bufferization::AllocTensorOp>(op);
     for (NamedAttribute attr : attrs)
-      if (allocates || attr.getName() == annotation::stream ||
+      if ((allocates && attr.getName() != annotation::cost) ||
+          attr.getName() == annotation::stream ||
           attr.getName() == annotation::keep ||
           attr.getName() == annotation::lossy)
         op->setDiscardableAttr(attr.getName(), attr.getValue());
+    if (attrs.contains(annotation::cost) && !allocates &&
+        !getViewedOperand(op).first)
+      workers[op->getLoc()] = op;
   });
+  for (auto [loc, op] : workers)
+    op->setDiscardableAttr(annotation::cost,
+                           getCarried(loc).get(annotation::cost));
 
   AttrTypeReplacer unwrapper;
   unwrapper.addReplacement([](FusedLoc loc) -> std::optional<Attribute> {

@@ -65,14 +65,15 @@ static LogicalResult checkCallsGetNewBuffers(ModuleOp module) {
 }
 
 /// Lets the producer of a result write straight into its out-parameter.
-static void elideCopy(memref::CopyOp copy) {
+static void elideCopy(memref::CopyOp copy, SymbolTableCollection &symbols) {
   Value root = copy.getSource();
   while (isa_and_present<memref::ExpandShapeOp, memref::CollapseShapeOp>(
       root.getDefiningOp()))
     root = root.getDefiningOp()->getOperand(0);
   auto alloc = root.getDefiningOp<memref::AllocOp>();
   if (!alloc || alloc->getBlock() != copy->getBlock() ||
-      !alloc->getDiscardableAttrs().empty() ||
+      range_size(alloc->getDiscardableAttrs()) !=
+          (isOnHost(alloc, symbols) && isOnHost(copy.getTarget(), symbols)) ||
       !alloc.getType().hasStaticShape() ||
       !alloc.getType().getLayout().isIdentity() ||
       alloc.getAlignment() > outParameterAlignment)
@@ -116,8 +117,9 @@ LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
   if (failed(bufferization::promoteBufferResultsToOutParams(module, options)))
     return failure();
   // With several returns, a buffer may be freed on another path.
+  SymbolTableCollection symbols;
   for (memref::CopyOp copy : copies)
     if (copy->getParentRegion()->hasOneBlock())
-      elideCopy(copy);
+      elideCopy(copy, symbols);
   return success();
 }

@@ -9,6 +9,7 @@
 #include "Transforms/Tile/TileBlocks.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -60,6 +61,8 @@ TilePass::Trial TilePass::tryGoal(ModuleOp module,
   // A pass may run a pipeline only on what is nested in its own op.
   ModuleOp copy = module.clone();
   copy.removeSymNameAttr();
+  // The copy inherits the layout. MLIR 22 crashes on combining two equal ones.
+  copy->removeAttr(DLTIDialect::kDataLayoutAttrName);
   module.push_back(copy);
   llvm::scope_exit eraseCopy([&] {
     copy.erase();
@@ -94,7 +97,6 @@ TileGoal TilePass::chooseGoal(ModuleOp module, const PlannerOptions &options,
 
   // Estimates know nothing of alignment, gaps and callees, so each miss lowers
   // the target by as much as it missed.
-  TileGoal best = untiled;
   int64_t leastTotal = *trial.total;
   int64_t untiledPeak = trial.outcome.peak;
   for (double extraWork : {TileGoal().extraWork, 1.0}) {
@@ -106,15 +108,24 @@ TileGoal TilePass::chooseGoal(ModuleOp module, const PlannerOptions &options,
         break;
       if (*trial.total <= capacity)
         return goal;
-      // Much more work is worth it only where it makes the program fit.
-      if (*trial.total < leastTotal && extraWork < 1) {
-        leastTotal = *trial.total;
-        best = goal;
-      }
+
       if (trial.outcome.peak > goal.bytes || goal.bytes <= 0)
         break;
       target = trial.outcome.peak -
                std::max(*trial.total - capacity, (target >> 8) << attempt);
+    }
+  }
+
+  // Swaps must do the rest. What they start from does not depend on the budget,
+  // so that the least budget which they name does work.
+  TileGoal best = untiled;
+  for (double extraWork : {TileGoal().extraWork, 1.0}) {
+    trial = tryGoal(module, options, {0, extraWork});
+    // Much more work has to save much.
+    if (trial.total &&
+        *trial.total < leastTotal - (extraWork < 1 ? 0 : leastTotal / 4)) {
+      leastTotal = *trial.total;
+      best = {0, extraWork};
     }
   }
   return best;

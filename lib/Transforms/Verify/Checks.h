@@ -40,6 +40,13 @@ checkOwnership(mlir::Operation *function, mlir::SymbolTableCollection &symbols,
 mlir::LogicalResult checkOrder(mlir::Operation *function,
                                const SlotsOfOps &slots);
 
+/// Reports ops other than swaps that touch host buffers, and ops that disturb a
+/// copy under way. Without `hasSwaps` in the module, the first is a warning.
+mlir::LogicalResult checkSwaps(mlir::Operation *function,
+                               const SlotsOfOps &slots,
+                               mlir::SymbolTableCollection &symbols,
+                               bool hasSwaps);
+
 } // namespace stow
 
 #endif // STOW_TRANSFORMS_VERIFY_CHECKS_H

@@ -69,7 +69,9 @@ LogicalResult VerifyPlanPass::verify() {
   SymbolTableCollection symbols;
   SetVector<Operation *> pending;
   DenseMap<Operation *, SetVector<Operation *>> callers;
+  bool hasSwaps = false;
   WalkResult walked = getOperation().walk([&](Operation *op) -> WalkResult {
+    hasSwaps |= isa<SwapOpInterface>(op);
     if (auto function = dyn_cast<FunctionOpInterface>(op);
         function && !function.isExternal())
       pending.insert(op);
@@ -97,7 +99,8 @@ LogicalResult VerifyPlanPass::verify() {
     for (Operation *function : pending.takeVector()) {
       size_t before = countReturned(function);
       FailureOr<SlotsOfOps> slots = checkOwnership(function, symbols, returned);
-      if (failed(slots) || failed(checkOrder(function, *slots)))
+      if (failed(slots) || failed(checkOrder(function, *slots)) ||
+          failed(checkSwaps(function, *slots, symbols, hasSwaps)))
         return failure();
       if (countReturned(function) != before)
         pending.insert_range(callers[function]);

@@ -1,0 +1,276 @@
+//===- SwapSearch.cpp - Iterate swaps and offsets until they fit ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Swap/SwapSearch.h"
+
+#include "Analysis/Pools.h"
+#include "Analysis/Timing.h"
+#include "Report/PlanReport.h"
+#include "Transforms/Memory/OutParameters.h"
+#include "Transforms/Swap/ApplySwaps.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
+#include "stow/Dialect/Annotations.h"
+
+using namespace mlir;
+using namespace stow;
+
+static constexpr int64_t unlimited = offsets::maxBytes;
+static constexpr size_t maxObstaclesShown = 4;
+
+OwningOpRef<ModuleOp> stow::cloneDetached(ModuleOp module, IRMapping &clones) {
+  auto copy = cast<ModuleOp>(module->clone(clones));
+  for (ModuleOp outer = module; outer && !copy.getDataLayoutSpec();
+       outer = outer->getParentOfType<ModuleOp>())
+    if (DataLayoutSpecInterface spec = outer.getDataLayoutSpec())
+      copy->setAttr(DLTIDialect::kDataLayoutAttrName, spec);
+  return copy;
+}
+
+LogicalResult SwapSearch::plan(Attempt &attempt) {
+  ModuleOp planned = *attempt.module;
+  if (options.arena == ArenaSource::Global) {
+    attempt.converted = planned = planned.clone();
+    if (failed(convertResultsToOutParameters(planned)))
+      return failure();
+  }
+  FailureOr<ModulePlan> plan = planModule(planned, options);
+  if (failed(plan))
+    return failure();
+  attempt.plan = std::move(*plan);
+  for (const FunctionPlan &function : attempt.plan.functions) {
+    if (!function.isEntry || function.heap[pool].unbounded)
+      continue;
+    attempt.total = std::max<int64_t>(
+        attempt.total,
+        std::min<uint64_t>(getBudgetedBytes(attempt.plan, function, pool),
+                           INT64_MAX));
+    Timing timing = predictTiming(function.function);
+    attempt.seconds += timing.seconds;
+    attempt.secondsWithoutSwaps += timing.secondsWithoutSwaps;
+  }
+  return success();
+}
+
+/// Gives the module as it is, but with no copy of it.
+FailureOr<SwapSearch::Attempt> SwapSearch::survey() {
+  pools = getPools(module, options);
+  capacity = std::min(pools[pool].capacity.value_or(unlimited), unlimited);
+  SymbolTableCollection symbols;
+  auto onFunction = [&](FunctionAnalysis &analysis, const FunctionPlan &plan) {
+    auto function = std::make_unique<Function>(
+        Function{surveySwaps(analysis, plan, pools, pool, symbols)});
+    function->leastLoads = getLeastLoads(function->survey);
+    function->total = plan.getTotal(pool);
+    function->results = function->survey.unwritten.front();
+    function->isBounded = !plan.heap[pool].unbounded;
+    functions[plan.function] = std::move(function);
+  };
+  PlannerOptions observed = options;
+  observed.onFunction = onFunction;
+  FailureOr<ModulePlan> surveyed = planModule(module, observed);
+  if (failed(surveyed))
+    return failure();
+
+  Attempt unchanged;
+  if (options.arena == ArenaSource::Global) {
+    IRMapping clones;
+    unchanged.module = cloneDetached(module, clones);
+    if (failed(plan(unchanged)))
+      return failure();
+    unchanged.module = nullptr;
+    for (auto [function, converted] :
+         llvm::zip_equal(functions, unchanged.plan.functions))
+      function.second->total =
+          getBudgetedBytes(unchanged.plan, converted, pool);
+  } else {
+    unchanged.plan = std::move(*surveyed);
+  }
+  for (auto &[op, function] : functions)
+    if (function->survey.isEntry && function->isBounded)
+      unchanged.total = std::max(unchanged.total, function->total);
+
+  return unchanged;
+}
+
+static bool hasHostBuffers(const SwapSurvey &survey) {
+  return survey.failure ||
+         llvm::any_of(survey.movables, [](const Movable &movable) {
+           return movable.livesOnHost;
+         });
+}
+
+/// The load that each function may have, if public ones may have `load`. A
+/// callee gets what its callers cannot do without.
+DenseMap<Operation *, int64_t> SwapSearch::shareOut(int64_t load) {
+  bool addsBuffers = llvm::any_of(functions, [](const auto &entry) {
+    return hasHostBuffers(entry.second->survey);
+  });
+  DenseMap<Operation *, int64_t> shares;
+  auto limit = [&](Operation *function, int64_t bytes) {
+    int64_t &share = shares.try_emplace(function, unlimited).first->second;
+    return share = std::clamp<int64_t>(bytes, 0, share);
+  };
+  for (auto &[op, function] : llvm::reverse(functions)) {
+    bool isOver = function->survey.isEntry && function->isBounded &&
+                  (function->total > capacity || addsBuffers);
+    int64_t share = limit(op, isOver ? load : unlimited);
+    LoadProfile least(function->leastLoads);
+    for (const SwapSurvey::Call &call : function->survey.calls)
+      if (auto *callee = functions.find(call.callee);
+          callee != functions.end() && share < unlimited)
+        limit(call.callee,
+              share == 0
+                  ? 0
+                  : share - least.peak(call.span.begin, call.span.end + 1) +
+                        callee->second->total);
+  }
+  return shares;
+}
+
+FailureOr<SwapSearch::Attempt> SwapSearch::tryLoad(int64_t load) {
+  DenseMap<Operation *, int64_t> shares = shareOut(load), savings;
+  IRMapping clones;
+  Attempt attempt{cloneDetached(module, clones)};
+  for (auto &[op, function] : functions) {
+    const SwapSurvey &survey = function->survey;
+    SwapGoal goal{shares[op], pools[findHostPool(pools)].capacity, 0, solver,
+                  &savings};
+
+    if (load == 0)
+      goal.solver.work = 0;
+    SwapPlan swaps = planSwaps(survey, goal, costs);
+    if (swaps.failure)
+      return emitError(swaps.failure.op->getLoc())
+             << "cannot bring a buffer of the host pool to the device for '"
+             << swaps.failure.op->getName() << "': " << swaps.failure.reason;
+    if (!swaps.blocks.empty() ||
+        llvm::any_of(survey.calls, [&](const SwapSurvey::Call &call) {
+          return savings.contains(call.callee);
+        }))
+      savings[op] = function->total - swaps.peak;
+    applySwaps(swaps, clones, pools, pool);
+    if (!swaps.blocks.empty() && survey.isEntry)
+      clones.lookup(op)->setAttr(
+          annotation::timeBound,
+          Builder(op).getF64FloatAttr(getTimeBound(survey, capacity, costs)));
+  }
+  if (failed(plan(attempt)))
+    return failure();
+  return attempt;
+}
+
+FailureOr<SwapSearch::Attempt> SwapSearch::run(bool mayStay) {
+  FailureOr<Attempt> unchanged = survey();
+  if (failed(unchanged))
+    return failure();
+  bool mustSwap = false;
+  int64_t leastLoad = 0;
+  for (auto &[op, function] : functions) {
+    mustSwap |= hasHostBuffers(function->survey);
+    if (function->survey.calls.empty() && function->isBounded)
+      leastLoad = std::max(leastLoad, *llvm::max_element(function->leastLoads) -
+                                          function->results);
+  }
+  bool fitsUnchanged = unchanged->total <= capacity;
+  mayStay &= fitsUnchanged;
+  if ((fitsUnchanged && !mustSwap) || unchanged->total > unlimited)
+    return unchanged;
+  std::optional<ScopedDiagnosticHandler> silence;
+  if (mayStay)
+    silence.emplace(module.getContext(), [](Diagnostic &) {});
+
+  // The search keeps the highest load known to fit below the lowest known not
+  // to. Offsets do not grow smoothly with the load, so any attempt may be best.
+  std::optional<Attempt> best;
+  std::optional<int64_t> fits, misses;
+  int64_t load = capacity;
+  int refinements = options.effort == offsets::Effort::Low    ? 1
+                    : options.effort == offsets::Effort::High ? 12
+                                                              : 3;
+  for (int round = 0; load > 0 && load >= leastLoad; ++round) {
+    FailureOr<Attempt> attempt = tryLoad(load);
+    if (failed(attempt))
+      return std::move(mayStay ? unchanged : attempt);
+    int64_t excess = attempt->total - capacity;
+    (excess > 0 ? misses : fits) = load;
+    if (excess <= 0 && (!best || attempt->seconds < best->seconds))
+      best = std::move(*attempt);
+    if (best && (refinements-- == 0 || capacity == unlimited ||
+                 best->seconds <= best->secondsWithoutSwaps))
+      break;
+
+    int64_t previous = load;
+    if (fits && misses)
+      load = *fits + (*misses - *fits) / 2;
+    else if (fits)
+      load -= excess;
+    else
+      load = std::max(
+          load - std::max(excess, (capacity >> 8) << std::min(round, 8)),
+          leastLoad);
+    if (load == previous || load == fits)
+      break;
+  }
+  if (best)
+    return std::move(*best);
+
+  FailureOr<Attempt> smallest = tryLoad(0);
+  if (mayStay ? failed(smallest) || smallest->total > capacity
+              : succeeded(smallest) && !mustSwap &&
+                    unchanged->total <= smallest->total)
+    return unchanged;
+  return smallest;
+}
+
+void SwapSearch::explain(InFlightDiagnostic &error, StringRef name) {
+  auto *entry = llvm::find_if(functions, [&](const auto &entry) {
+    return cast<FunctionOpInterface>(entry.first).getName() == name;
+  });
+  const Function &function = *entry->second;
+  const SwapSurvey &survey = function.survey;
+  int64_t tick =
+      llvm::max_element(function.leastLoads) - function.leastLoads.begin();
+  ArrayRef<Operation *> ops = survey.timeline.getOps();
+  Operation *op = *std::prev(
+      std::max(ops.begin() + 1, llvm::partition_point(ops, [&](Operation *op) {
+                 return survey.timeline.getSpan(op).begin <= tick;
+               })));
+
+  SmallVector<SwapSurvey::Obstacle> obstacles;
+  int64_t stuck = 0;
+  for (const SwapSurvey::Obstacle &obstacle : survey.obstacles)
+    if (obstacle.alive.contains(tick)) {
+      obstacles.push_back(obstacle);
+      stuck += obstacle.bytes;
+    }
+  int64_t own = function.leastLoads[tick] - function.results - stuck;
+  if (function.results > capacity) {
+    error << "; the results alone take " << function.results << " bytes";
+  } else if (function.leastLoads[tick] <= capacity) {
+    error << "; swaps could bring the load down to "
+          << function.leastLoads[tick] << " bytes, but "
+          << (solver.filter.minSize || solver.filter.share ||
+                      solver.maxEvictions < INT64_MAX ||
+                      solver.maxEvictedBytes < INT64_MAX
+                  ? "not within the limits on them"
+                  : "no offsets were found for it");
+  } else {
+    error << "; with all else on the host, '" << op->getName() << "' needs "
+          << own << " bytes";
+    if (function.results > 0)
+      error << ", beside " << function.results << " for the results";
+    if (stuck > 0)
+      error << ", and " << stuck << " bytes cannot be swapped";
+    error.attachNote(op->getLoc()) << "the op that needs most";
+  }
+  llvm::stable_sort(obstacles, [](const auto &a, const auto &b) {
+    return a.bytes > b.bytes;
+  });
+  for (const auto &obstacle : ArrayRef(obstacles).take_front(maxObstaclesShown))
+    error.attachNote(obstacle.op->getLoc())
+        << "these " << obstacle.bytes
+        << " bytes cannot be swapped: " << obstacle.reason;
+}
