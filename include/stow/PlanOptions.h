@@ -22,12 +22,6 @@ enum class ArenaSource : uint8_t {
   Global,
 };
 
-/// What a budget leaves out, unless it is asked to count it.
-enum class Counted : uint8_t { Arguments, Constants, Stack };
-
-/// What can be put in the host pool all at once.
-enum class OnHost : uint8_t { Arguments, Constants, Results };
-
 enum class SwapStrategy : uint8_t {
   /// A search for the least predicted time.
   Time,
@@ -50,18 +44,6 @@ inline llvm::cl::ValuesClass getEffortNames() {
   return {clEnumValN(offsets::Effort::Low, "low", "Greedy only"),
           clEnumValN(offsets::Effort::Default, "default", "A short search"),
           clEnumValN(offsets::Effort::High, "high", "A long search")};
-}
-
-inline llvm::cl::ValuesClass getCountedNames() {
-  return {clEnumValN(Counted::Arguments, "arguments", "Buffers passed in"),
-          clEnumValN(Counted::Constants, "constants", "Globals in use"),
-          clEnumValN(Counted::Stack, "stack", "Each memref.alloca")};
-}
-
-inline llvm::cl::ValuesClass getOnHostNames() {
-  return {clEnumValN(OnHost::Arguments, "arguments", "Of public functions"),
-          clEnumValN(OnHost::Constants, "constants", "Constant globals"),
-          clEnumValN(OnHost::Results, "results", "Of public functions")};
 }
 
 inline llvm::cl::ValuesClass getSwapStrategyNames() {

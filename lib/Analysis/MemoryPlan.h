@@ -13,6 +13,9 @@
 
 namespace stow {
 
+/// What a budget leaves out, unless it is asked to count it.
+enum class Counted : uint8_t { Arguments, Constants, Stack };
+
 struct Pool {
   mlir::StringAttr name;
   mlir::Attribute space;
@@ -170,7 +173,23 @@ struct PlannerOptions {
 /// Completes `options` from a pass's options, and diagnoses bad ones.
 mlir::FailureOr<PlannerOptions>
 checkPlannerOptions(mlir::MLIRContext *context, PlannerOptions options,
-                    llvm::StringRef budget, llvm::StringRef hostBudget = "");
+                    llvm::StringRef budget, llvm::ArrayRef<std::string> count,
+                    llvm::StringRef hostBudget = "");
+
+/// Reads the option `name`, a list whose `words` name the values of `Kind`.
+template <typename Kind>
+mlir::LogicalResult readKinds(mlir::MLIRContext *context, llvm::StringRef name,
+                              llvm::ArrayRef<std::string> list,
+                              llvm::ArrayRef<llvm::StringRef> words,
+                              llvm::SmallVectorImpl<Kind> &kinds) {
+  for (const std::string &word : list) {
+    if (!llvm::is_contained(words, word))
+      return emitError(mlir::UnknownLoc::get(context))
+             << name << " takes " << words << ", but has '" << word << "'";
+    kinds.push_back(Kind(llvm::find(words, word) - words.begin()));
+  }
+  return mlir::success();
+}
 
 /// Reads the option `name`; an empty text leaves `bytes` as it is.
 mlir::LogicalResult readByteOption(mlir::MLIRContext *context,

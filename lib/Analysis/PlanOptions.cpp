@@ -50,8 +50,11 @@ LogicalResult stow::readByteOption(MLIRContext *context, StringRef name,
 
 FailureOr<stow::PlannerOptions>
 stow::checkPlannerOptions(MLIRContext *context, PlannerOptions options,
-                          StringRef budget, StringRef hostBudget) {
-  if (failed(readByteOption(context, "budget", budget, options.budget)) ||
+                          StringRef budget, ArrayRef<std::string> count,
+                          StringRef hostBudget) {
+  if (failed(readKinds(context, "count", count,
+                       {"arguments", "constants", "stack"}, options.counted)) ||
+      failed(readByteOption(context, "budget", budget, options.budget)) ||
       failed(readByteOption(context, "host-budget", hostBudget,
                             options.hostBudget)))
     return failure();

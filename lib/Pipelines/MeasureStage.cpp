@@ -29,8 +29,9 @@ struct MeasureStagePass
     : PassWrapper<MeasureStagePass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(MeasureStagePass)
 
-  MeasureStagePass(StringRef stage, PlannerOptions options)
-      : stage(stage), options(std::move(options)) {}
+  MeasureStagePass(StringRef stage, PlannerOptions options,
+                   ArrayRef<std::string> count)
+      : stage(stage), options(std::move(options)), count(count) {}
 
   StringRef getName() const override { return "MeasureStage"; }
 
@@ -47,6 +48,7 @@ private:
 
   std::string stage;
   PlannerOptions options;
+  std::vector<std::string> count;
 };
 } // namespace
 
@@ -59,10 +61,13 @@ FailureOr<ModulePlan> MeasureStagePass::plan(ModuleOp copy) {
   PassManager pm(&getContext());
   pm.enableVerifier(false);
   addNeededStages(pm);
-  if (failed(pm.run(copy)) || (options.arena == ArenaSource::Global &&
-                               failed(convertResultsToOutParameters(copy))))
+  FailureOr<PlannerOptions> checked =
+      checkPlannerOptions(&getContext(), options, /*budget=*/"", count);
+  if (failed(checked) || failed(pm.run(copy)) ||
+      (options.arena == ArenaSource::Global &&
+       failed(convertResultsToOutParameters(copy))))
     return failure();
-  return planModule(copy, options);
+  return planModule(copy, *checked);
 }
 
 void MeasureStagePass::runOnOperation() {
@@ -78,13 +83,12 @@ void MeasureStagePass::runOnOperation() {
 
 void stow::measureBefore(StringRef stage, OpPassManager &pm,
                          const PipelineOptions &options) {
-  // A later pass refuses bad options.
-  if (!reportsStages(options.report) || options.alignment < 1 ||
-      !llvm::isPowerOf2_64(options.alignment))
+  if (!reportsStages(options.report))
     return;
   PlannerOptions planner{parseByteCount(options.budget), options.alignment,
                          options.arena, options.effort,
                          parseByteCount(options.hostBudget)};
-  planner.counted.assign(options.count.begin(), options.count.end());
-  pm.addPass(std::make_unique<MeasureStagePass>(stage, std::move(planner)));
+
+  pm.addPass(std::make_unique<MeasureStagePass>(
+      stage, std::move(planner), llvm::to_vector(options.count)));
 }

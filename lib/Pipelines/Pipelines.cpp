@@ -76,8 +76,10 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
   plan.hostBudget = options.hostBudget;
 
   pm.addPass(createBufferize());
-  if (std::string mistake; !llvm::is_contained(options.skip, "insert-swaps"))
+  if (std::string mistake; !llvm::is_contained(options.skip, "insert-swaps")) {
+    measureBefore("insert-swaps", pm, options);
     pm.addPass(createSwapStage(options, mistake));
+  }
   pm.addPass(createPlanMemory(plan));
   if (!llvm::is_contained(options.skip, "verify-plan"))
     pm.addPass(createVerifyPlan());

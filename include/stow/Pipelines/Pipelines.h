@@ -57,12 +57,14 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
           clEnumValN(Lowering::Async, "async", "Swaps overlap other ops"),
           clEnumValN(Lowering::Gpu, "gpu", "Kernels and copies for a GPU"),
           clEnumValN(Lowering::None, "none", "They stay"))};
-  ListOption<OnHost> host{*this, "host",
-                          llvm::cl::desc("What lives in the host pool"),
-                          getOnHostNames()};
-  ListOption<Counted> count{
-      *this, "count", llvm::cl::desc("What else counts against the budget"),
-      getCountedNames()};
+  ListOption<std::string> host{
+      *this, "host",
+      llvm::cl::desc(
+          "What lives in the host pool: arguments, constants, results")};
+  ListOption<std::string> count{
+      *this, "count",
+      llvm::cl::desc(
+          "What else the budget counts: arguments, constants, stack")};
   Option<std::string> hostBudget{
       *this, "host-budget",
       llvm::cl::desc("The most bytes to take from the host pool")};

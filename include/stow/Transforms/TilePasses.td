@@ -38,9 +38,8 @@ def Tile : Pass<"stow-tile"> {
     Option<"effort", "effort", "::stow::offsets::Effort",
            "::stow::offsets::Effort::Default", "As for stow-plan-memory",
            "::stow::getEffortNames()">,
-    ListOption<"count", "count", "::stow::Counted",
-               "What else counts against the budget, unless it is on the host",
-               "::stow::getCountedNames()">
+    ListOption<"count", "count", "std::string",
+               "What else the budget counts: arguments, constants, stack">
   ];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",

@@ -43,10 +43,11 @@ private:
 
 FailureOr<PlannerOptions> PlanMemoryPass::getPlannerOptions() {
   PlannerOptions options{std::nullopt, alignment, arena, effort};
-  options.counted.assign(count.begin(), count.end());
+
   if (failed(checkReportDestinations(report, getOperation())))
     return failure();
-  return checkPlannerOptions(&getContext(), options, budget, hostBudget);
+  return checkPlannerOptions(&getContext(), options, budget, *count,
+                             hostBudget);
 }
 
 LogicalResult PlanMemoryPass::dump(StringRef name,

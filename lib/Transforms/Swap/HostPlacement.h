@@ -11,6 +11,9 @@
 
 namespace stow {
 
+/// What can be put in the host pool all at once.
+enum class OnHost : uint8_t { Arguments, Constants, Results };
+
 /// Whether an argument or a result is marked as the host's.
 bool hasHostSignature(mlir::FunctionOpInterface function);
 

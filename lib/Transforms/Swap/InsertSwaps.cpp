@@ -6,6 +6,7 @@
 
 #include "Analysis/Pools.h"
 #include "Report/PlanReport.h"
+#include "Report/Reports.h"
 #include "Transforms/Swap/HostPlacement.h"
 #include "Transforms/Swap/SwapSearch.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -61,14 +62,18 @@ FailureOr<swaps::SolverOptions> InsertSwapsPass::getSolverOptions() {
 LogicalResult InsertSwapsPass::refuse(SwapSearch &search,
                                       const SwapSearch::Attempt &smallest,
                                       unsigned pool) {
-  return checkCapacities(smallest.plan, [&](InFlightDiagnostic &error,
-                                            const FunctionPlan &plan,
-                                            unsigned overfull) {
-    if (overfull != pool)
-      return;
-    search.explain(error, FunctionOpInterface(plan.function).getName());
-    error << "; the least budget that works is " << smallest.total;
-  });
+  const StageLog &log = getAnalysis<StageLog>();
+  (void)writeReports(smallest.plan, *report, log);
+  return checkCapacities(
+      smallest.plan,
+      [&](InFlightDiagnostic &error, const FunctionPlan &plan,
+          unsigned overfull) {
+        if (overfull != pool)
+          return;
+        search.explain(error, FunctionOpInterface(plan.function).getName());
+        error << "; the least budget that works is " << smallest.total;
+      },
+      &log);
 }
 
 /// `stow-plan-memory` refuses these, and says why.
@@ -102,12 +107,15 @@ static bool onlyAllocatesOnHost(ModuleOp module) {
 LogicalResult InsertSwapsPass::run() {
   ModuleOp module = getOperation();
   FailureOr<PlannerOptions> options = checkPlannerOptions(
-      &getContext(), {std::nullopt, alignment, arena, effort}, budget,
+      &getContext(), {std::nullopt, alignment, arena, effort}, budget, *count,
       hostBudget);
   FailureOr<swaps::SolverOptions> solver = getSolverOptions();
-  if (failed(options) || failed(solver))
+  SmallVector<OnHost> onHost;
+  if (failed(options) || failed(solver) ||
+      failed(readKinds(&getContext(), "host", *host,
+                       {"arguments", "constants", "results"}, onHost)) ||
+      failed(checkReportDestinations(*report, module)))
     return failure();
-  options->counted.assign(count.begin(), count.end());
 
   SmallVector<Pool, 0> pools = getPools(module, *options);
   bool usesHost = !host.empty() || usesHostPool(module);
@@ -123,7 +131,7 @@ LogicalResult InsertSwapsPass::run() {
 
   IRMapping clones;
   OwningOpRef<ModuleOp> current = cloneDetached(module, clones);
-  if (usesHost && failed(placeOnHost(*current, *host, *options)))
+  if (usesHost && failed(placeOnHost(*current, onHost, *options)))
     return failure();
   for (unsigned pool : devicePools) {
     SwapSearch search(*current, *options, *solver, pool);

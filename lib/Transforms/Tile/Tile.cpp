@@ -66,7 +66,7 @@ TilePass::Trial TilePass::tryGoal(ModuleOp module,
   module.push_back(copy);
   llvm::scope_exit eraseCopy([&] {
     copy.erase();
-    getAnalysisManager().clear();
+    getAnalysisManager().invalidate(AnalysisManager::PreservedAnalyses());
   });
   // The passes that come later report whatever goes wrong.
   ScopedDiagnosticHandler silence(&getContext(), [](Diagnostic &) {});
@@ -134,10 +134,9 @@ TileGoal TilePass::chooseGoal(ModuleOp module, const PlannerOptions &options,
 void TilePass::runOnOperation() {
   Operation *root = getOperation();
   FailureOr<PlannerOptions> options = checkPlannerOptions(
-      &getContext(), {std::nullopt, alignment, arena, effort}, budget);
+      &getContext(), {std::nullopt, alignment, arena, effort}, budget, *count);
   if (failed(options))
     return signalPassFailure();
-  options->counted.assign(count.begin(), count.end());
 
   TileGoal goal{options->budget.value_or(0)};
   if (auto module = dyn_cast<ModuleOp>(root))
