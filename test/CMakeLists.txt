@@ -28,7 +28,9 @@ target_link_libraries(stow-capi-test PRIVATE Stow::CAPI)
 set_target_properties(stow-capi-test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${Stow_BINARY_DIR}/bin)
 
-foreach(tool stow-opt stow-solve StowPlugin stow-capi-test)
+add_subdirectory(${Stow_SOURCE_DIR}/examples/downstream downstream EXCLUDE_FROM_ALL)
+
+foreach(tool stow-opt stow-solve StowPlugin stow-capi-test run-model)
   if(TARGET ${tool})
     add_dependencies(stow-test-depends ${tool})
   endif()

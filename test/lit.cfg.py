@@ -23,6 +23,7 @@ config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 
 config.substitutions += [
     ("%build", str(build)),
+    ("%downstream", str(build / "test" / "downstream")),
     ("%plugin", str(build / "lib" / "StowPlugin.so")),
     ("%python", config.python),
     ("%root", str(source)),
