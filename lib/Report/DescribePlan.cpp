@@ -62,7 +62,7 @@ view::Buffer &FunctionDescriber::add(view::Pool &pool, StringRef kind,
   buffer.kind = kind;
   if (auto named = loc->findInstanceOf<NameLoc>())
     buffer.name = named.getName().str();
-  buffer.location = formatLocation(loc, /*unknown=*/"");
+  buffer.location = formatPlace(loc);
   buffer.size = size;
   buffer.lower = span.begin;
   buffer.upper = span.end + 1;
@@ -155,8 +155,8 @@ view::Swaps FunctionDescriber::describe(const SwapFacts &facts) {
     bool isToHost = isa<SwapOutOp>(*copy.op);
     Value device = isToHost ? copy.op.getSource() : copy.op.getTarget();
     swaps.copies.push_back({isToHost, getName(device.getType()),
-                            formatLocation(copy.op.getLoc(), /*unknown=*/""),
-                            copy.bytes, uses.timeline.getSpan(copy.op).begin,
+                            formatPlace(copy.op.getLoc()), copy.bytes,
+                            uses.timeline.getSpan(copy.op).begin,
                             uses.timeline.getSpan(copy.op.getWait()).end + 1,
                             copy.start, copy.end, copy.stall});
     if (auto place = placeOfValue.find(getViewRoot(device));
@@ -170,7 +170,7 @@ view::Function FunctionDescriber::run(const StageLog &log,
                                       const std::optional<SwapFacts> &swaps) {
   FunctionOpInterface function = plan.function;
   result.name = function.getName();
-  result.location = formatLocation(function.getLoc(), /*unknown=*/"");
+  result.location = formatPlace(function.getLoc());
   result.isEntry = plan.isEntry;
   for (auto [index, source] : llvm::enumerate(module.pools)) {
     view::Pool &pool = result.pools.emplace_back();
@@ -191,10 +191,9 @@ view::Function FunctionDescriber::run(const StageLog &log,
   }
   for (const BufferPlan &buffer : plan.buffers)
     if (buffer.placement == Placement::Heap)
-      result.unplanned.push_back(
-          {getName(buffer.site.type),
-           formatLocation(buffer.site.op->getLoc(), /*unknown=*/""),
-           buffer.unplanned.reason.str()});
+      result.unplanned.push_back({getName(buffer.site.type),
+                                  formatPlace(buffer.site.op->getLoc()),
+                                  buffer.unplanned.reason.str()});
   result.notCounted = getNotCounted(module, plan);
   if (swaps)
     result.swaps = describe(*swaps);

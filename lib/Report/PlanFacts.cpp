@@ -165,10 +165,10 @@ stow::getSwapFacts(const ModulePlan &plan) {
   return facts;
 }
 
-std::string stow::formatLocation(Location loc, StringRef unknown) {
+std::string stow::formatPlace(Location loc) {
   auto place = loc->findInstanceOf<FileLineColLoc>();
   if (!place)
-    return unknown.str();
+    return "";
   return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
                        place.getLine(), place.getColumn());
 }

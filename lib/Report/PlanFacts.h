@@ -52,9 +52,8 @@ struct SwapFacts {
 /// One entry for each function of the plan; nothing where no swap runs.
 std::vector<std::optional<SwapFacts>> getSwapFacts(const ModulePlan &plan);
 
-/// "file:line:column", or else `unknown`.
-std::string formatLocation(mlir::Location loc,
-                           llvm::StringRef unknown = "an unknown location");
+/// "file:line:column", or else empty.
+std::string formatPlace(mlir::Location loc);
 
 } // namespace stow
 

@@ -18,6 +18,15 @@ using Placement = BufferPlan::Placement;
 
 static constexpr size_t maxBuffersShown = 8;
 
+static std::string formatLocation(Location loc) {
+  if (std::string place = formatPlace(loc); !place.empty())
+    return place;
+  if (auto named = loc->findInstanceOf<NameLoc>())
+    return llvm::formatv("an unknown location named {0}",
+                         Attribute(named.getName()));
+  return "an unknown location";
+}
+
 static std::string formatNotCounted(view::NotCounted bytes) {
   return llvm::formatv("not counted: arguments {0}, globals {1}, stack {2}",
                        bytes.arguments, bytes.globals, bytes.stack);

@@ -12,20 +12,22 @@ SKIPS = {"canonicalize": "raise,canonicalize", "fuse": "partition,fuse"}
 
 def run(options):
     command = ["stow-opt", program, f"--stow-pipeline={options}"]
-    return subprocess.run(command, text=True, capture_output=True, check=True)
+    return subprocess.run(command, text=True, capture_output=True)
 
 
-for arena in ("arena=alloc", "arena=global"):
-    reported = run(f"{arena} report=-,{report}")
-    assert reported.stdout == run(arena).stdout, "the report changed the program"
+# Under a budget, a run that skips stages fails, and still reports its total.
+for mode in ("arena=alloc", "arena=global budget=160KiB"):
+    reported = run(f"{mode} report=-,{report}")
+    assert reported.returncode == 0, reported.stderr
+    assert reported.stdout == run(mode).stdout, "the report changed the program"
     stages = json.loads(Path(report).read_text())["functions"][-1]["pools"][0]["stages"]
     names = [stage["name"] for stage in stages]
-    assert names[:6] == ["no reuse", "plan-memory", *SKIPS, "schedule", "tile"], names
+    assert names[2:] == [*SKIPS, "schedule", "tile", "insert-swaps"], names
     assert len({stage["total"] for stage in stages}) > 2
 
     for index, stage in enumerate(stages[1:], 1):
         later = ",".join(SKIPS.get(name, name) for name in names[index + 1 :])
-        text = run(f"{arena} report=- skip={later}").stderr
+        text = run(f"{mode} report=- skip={later}").stderr
         assert re.findall(r"total: (\d+)", text)[-1] == str(stage["total"]), stage
         saved = stages[index - 1]["total"] - stage["total"]
         change = f"saves {saved}" if saved >= 0 else f"adds {-saved}"
