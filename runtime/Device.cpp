@@ -92,10 +92,11 @@ std::string Device::getName() const {
 }
 
 void *Device::allocate(size_t bytes) {
-  if (bytes == 0)
-    return nullptr;
+  // The driver refuses 0 bytes, and planned code tells buffers apart by
+  // address.
   Address address = 0;
-  if (Result result = driver().allocate.attempt(&address, bytes))
+  if (Result result =
+          driver().allocate.attempt(&address, std::max<size_t>(bytes, 1)))
     check(result, driver().allocate.name,
           (std::to_string(bytes) + " bytes").c_str());
   void *pointer = reinterpret_cast<void *>(static_cast<uintptr_t>(address));
@@ -106,8 +107,6 @@ void *Device::allocate(size_t bytes) {
 }
 
 void Device::free(void *pointer) {
-  if (!pointer)
-    return;
   driver().free(getAddress(pointer));
   if (auto entry = sizes.extract(pointer))
     liveBytes -= entry.mapped();

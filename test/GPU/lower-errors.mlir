@@ -16,9 +16,9 @@ func.func @f() {
 
 // -----
 
-func.func @f() {
-  // expected-error @below {{holds other buffers}}
-  %a = memref.alloc() : memref<memref<f32>>
+func.func @f(%a: memref<memref<f32>>, %b: memref<memref<f32>>) {
+  // expected-error @below {{holds other buffers, and can only be loaded from and stored to}}
+  memref.copy %a, %b : memref<memref<f32>> to memref<memref<f32>>
   return
 }
 

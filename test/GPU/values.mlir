@@ -143,6 +143,23 @@ func.func @from_host(%far: memref<4xi32> {stow.pool = "host"}) {
   return
 }
 
+// The planner frees these through a table of descriptors, which stays on the host.
+// CHECK-NEXT: {{^}}2{{$}}
+func.func @unplanned_in_a_loop(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %first = memref.alloc(%n) : memref<?xindex>
+  %last = scf.for %i = %c0 to %c3 step %c1 iter_args(%old = %first) -> memref<?xindex> {
+    %new = memref.alloc(%n) : memref<?xindex>
+    linalg.fill ins(%i : index) outs(%new : memref<?xindex>)
+    scf.yield %new : memref<?xindex>
+  }
+  %x = memref.load %last[%c1] : memref<?xindex>
+  vector.print %x : index
+  return
+}
+
 // The parameters of this many launches would overflow the host's stack.
 // CHECK-NEXT: {{^}}20000
 !big = memref<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xi32>
@@ -178,6 +195,7 @@ func.func @main() {
   call @dynamic(%many) : (index) -> ()
   %far = call @to_host() : () -> memref<4xi32>
   call @from_host(%far) : (memref<4xi32>) -> ()
+  call @unplanned_in_a_loop(%many) : (index) -> ()
   call @long_loop() : () -> ()
   return
 }

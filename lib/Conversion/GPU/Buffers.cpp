@@ -200,7 +200,10 @@ void BufferLowering::lower(memref::LoadOp load) {
 
 void BufferLowering::run() {
   SmallVector<Operation *> ops;
-  function.walk([&](Operation *op) { ops.push_back(op); });
+  function.walk([&](Operation *op) {
+    if (!handlesTable(op))
+      ops.push_back(op);
+  });
   // An allocation must know whether a deallocation has unpinned it.
   llvm::stable_sort(ops, [](Operation *left, Operation *right) {
     return isa<memref::DeallocOp>(left) > isa<memref::DeallocOp>(right);

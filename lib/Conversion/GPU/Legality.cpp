@@ -30,10 +30,23 @@ static bool hasBufferOperand(Operation *op) {
   return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>);
 }
 
+static bool isTable(Type type) {
+  auto buffer = dyn_cast<BaseMemRefType>(type);
+  return buffer && isa<BaseMemRefType>(buffer.getElementType());
+}
+
+bool gpu_lowering::handlesTable(Operation *op) {
+  return isa<memref::AllocOp, memref::AllocaOp, memref::DeallocOp,
+             memref::LoadOp, memref::StoreOp>(op) &&
+         (llvm::any_of(op->getOperandTypes(), isTable) ||
+          llvm::any_of(op->getResultTypes(), isTable));
+}
+
 /// Whether `op` reads or writes elements of a buffer itself, and does no more.
 static bool isAccess(Operation *op) {
   auto interface = dyn_cast<MemoryEffectOpInterface>(op);
   if (!interface || !isIn(op, {"memref", "affine", "vector"}) ||
+      handlesTable(op) ||
       isa<memref::CopyOp, memref::DmaStartOp, memref::DmaWaitOp>(op))
     return false;
   SmallVector<MemoryEffects::EffectInstance> effects;
@@ -154,8 +167,10 @@ static LogicalResult checkTypes(Operation *op, TypeRange types) {
     auto buffer = dyn_cast<BaseMemRefType>(type);
     if (buffer && buffer.getMemorySpace())
       return refuse(op) << type << " is not in the default memory space";
-    if (buffer && isa<BaseMemRefType>(buffer.getElementType()))
-      return refuse(op) << type << " holds other buffers";
+    if (isTable(type) && !handlesTable(op))
+      return refuse(op) << type
+                        << " holds other buffers, and can only be loaded from "
+                           "and stored to";
   }
   return success();
 }
@@ -200,7 +215,7 @@ static LogicalResult checkHostAllocation(memref::AllocOp alloc) {
     if (isa<ViewLikeOpInterface>(user))
       llvm::append_range(users, user->getUsers());
     else if (isa<RegionBranchOpInterface, BranchOpInterface,
-                 SelectLikeOpInterface>(user) ||
+                 SelectLikeOpInterface, memref::StoreOp>(user) ||
              (user->hasTrait<OpTrait::IsTerminator>() &&
               !isa<FunctionOpInterface>(user->getParentOp())))
       return refuse(user) << "it passes on a host buffer that is not planned";
@@ -231,6 +246,8 @@ static LogicalResult checkSwap(SwapOpInterface swap) {
 
 static LogicalResult checkHostOp(Operation *op,
                                  SymbolTableCollection &symbols) {
+  if (handlesTable(op))
+    return success();
   if (isIn(op, {"gpu", "async"}))
     return refuse(op) << "this lowering makes all tasks and streams itself";
   if (auto swap = dyn_cast<SwapOpInterface>(op))

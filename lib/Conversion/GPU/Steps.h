@@ -35,6 +35,10 @@ struct HostOps {
 
 HostOps findHostOps(mlir::ModuleOp root);
 
+/// Whether `op` makes, frees, reads or writes a buffer of buffers. Such a table
+/// of descriptors stays on the host, with these ops.
+bool handlesTable(mlir::Operation *op);
+
 /// Whether `op` becomes one kernel.
 bool isKernel(mlir::Operation *op);
 
