@@ -95,6 +95,7 @@ private:
   };
 
   bool keepsIfRoom(const Movable &movable, ArrayRef<Span> spans);
+  void charge(int64_t evictions, int64_t bytes);
   void open(Operation *op, Inside &inside);
   int64_t planRegions(Operation *op, const Members &open, int64_t capacity);
   int64_t planBlock(Block *block, const Members &members, int64_t capacity);
@@ -124,8 +125,7 @@ Planner::Planner(const SwapSurvey &survey, const SwapGoal &goal,
                  CostModel &costs)
     : survey(survey), timeline(survey.timeline), goal(goal), costs(costs),
       solver(goal.solver), fixedLoad(survey.fixedLoad) {
-  for (auto [load, unwritten] : llvm::zip_equal(fixedLoad, survey.unwritten))
-    load -= int64_t(goal.lending * double(unwritten));
+
   int64_t heapSaving = 0;
   for (const SwapSurvey::Call &call : survey.calls) {
     int64_t saving = goal.savings ? goal.savings->lookup(call.callee) : 0;
@@ -151,6 +151,12 @@ Planner::Planner(const SwapSurvey &survey, const SwapGoal &goal,
   }
 }
 
+/// The limits on evictions hold for the function as a whole.
+void Planner::charge(int64_t evictions, int64_t bytes) {
+  solver.maxEvictions -= solver.maxEvictions < INT64_MAX ? evictions : 0;
+  solver.maxEvictedBytes -= solver.maxEvictedBytes < INT64_MAX ? bytes : 0;
+}
+
 /// Keeps the buffer on the device over `spans`, unless that is what takes the
 /// load above the capacity.
 bool Planner::keepsIfRoom(const Movable &movable, ArrayRef<Span> spans) {
@@ -164,18 +170,14 @@ bool Planner::keepsIfRoom(const Movable &movable, ArrayRef<Span> spans) {
     idle.push_back(rest);
   }
   llvm::erase_if(idle, [](Span span) { return span.begin > span.end; });
-  bool mayEvict =
-      movable.livesOnHost ||
-      (movable.contents >= solver.filter.minSize && solver.maxEvictions > 0 &&
-       solver.maxEvictedBytes >= 2 * movable.contents);
+  bool mayEvict = movable.contents >= solver.filter.minSize &&
+                  solver.maxEvictions > 0 &&
+                  solver.maxEvictedBytes >= 2 * movable.contents;
   if (mayEvict && llvm::any_of(idle, [&](Span span) {
         return least->peak(span.begin, span.end + 1) + movable.size >
                goal.capacity;
       })) {
-    if (!movable.livesOnHost) {
-      --solver.maxEvictions;
-      solver.maxEvictedBytes -= 2 * movable.contents;
-    }
+    charge(1, 2 * movable.contents);
     return false;
   }
   for (Span span : idle)
@@ -360,10 +362,7 @@ int64_t Planner::planBlock(Block *block, const Members &members,
   if (llvm::Error error = swaps::replay(problem, schedule.events).takeError())
     llvm::reportFatalInternalError(std::move(error));
 
-  solver.maxEvictions -=
-      solver.maxEvictions < INT64_MAX ? schedule.evictions : 0;
-  solver.maxEvictedBytes -=
-      solver.maxEvictedBytes < INT64_MAX ? schedule.evictedBytes : 0;
+  charge(schedule.evictions, schedule.evictedBytes);
   swaps.events = std::move(schedule.events);
   if (!swaps.events.empty())
     plan.blocks.push_back(std::move(swaps));
@@ -417,6 +416,8 @@ double Planner::getTimeBound() {
   if (!function.getFunctionBody().hasOneBlock())
     return costs.getSeconds(function);
   boundsOnly = true;
+  for (auto [load, unwritten] : llvm::zip_equal(fixedLoad, survey.unwritten))
+    load -= unwritten;
   BlockSwaps swaps;
   return swaps::getLowerBound(buildProblem(&function.front(),
                                            locals.lookup(&function.front()),
@@ -430,6 +431,6 @@ SwapPlan stow::planSwaps(const SwapSurvey &survey, const SwapGoal &goal,
 
 double stow::getTimeBound(const SwapSurvey &survey, int64_t capacity,
                           CostModel &costs) {
-  SwapGoal goal{capacity, std::nullopt, /*lending=*/1};
+  SwapGoal goal{capacity};
   return Planner(survey, goal, costs).getTimeBound();
 }

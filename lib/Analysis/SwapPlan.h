@@ -39,8 +39,7 @@ struct SwapPlan {
 struct SwapGoal {
   int64_t capacity = 0;
   std::optional<int64_t> hostCapacity;
-  /// The share of unwritten results that counts as free bytes.
-  double lending = 0;
+
   swaps::SolverOptions solver;
   /// By callee: how much less it needs than when it was surveyed.
   const llvm::DenseMap<mlir::Operation *, int64_t> *savings = nullptr;

@@ -124,11 +124,9 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   }
   if (runs("tile")) {
     measureBefore("tile", pm, options);
-    pm.addPass(createTile({options.budget,
-                           options.alignment,
-                           options.arena,
-                           options.effort,
-                           {options.count.begin(), options.count.end()}}));
+    pm.addPass(createTile({options.budget, options.alignment, options.arena,
+                           options.effort, llvm::to_vector(options.count),
+                           llvm::to_vector(options.host)}));
   }
   if (failed(buildStowPlanPipeline(pm, options)))
     return failure();

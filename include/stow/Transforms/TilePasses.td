@@ -39,7 +39,9 @@ def Tile : Pass<"stow-tile"> {
            "::stow::offsets::Effort::Default", "As for stow-plan-memory",
            "::stow::getEffortNames()">,
     ListOption<"count", "count", "std::string",
-               "What else the budget counts: arguments, constants, stack">
+               "What else the budget counts: arguments, constants, stack">,
+    ListOption<"host", "host", "std::string",
+               "What lives in the host pool: arguments, constants, results">
   ];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",

@@ -18,6 +18,8 @@ using namespace mlir;
 using namespace stow;
 
 static constexpr int64_t unlimited = offsets::maxBytes;
+/// The share of the time that another attempt must promise to save.
+static constexpr double leastGain = 0.002;
 static constexpr size_t maxObstaclesShown = 4;
 
 OwningOpRef<ModuleOp> stow::cloneDetached(ModuleOp module, IRMapping &clones) {
@@ -95,19 +97,10 @@ FailureOr<SwapSearch::Attempt> SwapSearch::survey() {
   return unchanged;
 }
 
-static bool hasHostBuffers(const SwapSurvey &survey) {
-  return survey.failure ||
-         llvm::any_of(survey.movables, [](const Movable &movable) {
-           return movable.livesOnHost;
-         });
-}
-
 /// The load that each function may have, if public ones may have `load`. A
 /// callee gets what its callers cannot do without.
 DenseMap<Operation *, int64_t> SwapSearch::shareOut(int64_t load) {
-  bool addsBuffers = llvm::any_of(functions, [](const auto &entry) {
-    return hasHostBuffers(entry.second->survey);
-  });
+  bool addsBuffers = needsStaging();
   DenseMap<Operation *, int64_t> shares;
   auto limit = [&](Operation *function, int64_t bytes) {
     int64_t &share = shares.try_emplace(function, unlimited).first->second;
@@ -136,7 +129,7 @@ FailureOr<SwapSearch::Attempt> SwapSearch::tryLoad(int64_t load) {
   Attempt attempt{cloneDetached(module, clones)};
   for (auto &[op, function] : functions) {
     const SwapSurvey &survey = function->survey;
-    SwapGoal goal{shares[op], pools[findHostPool(pools)].capacity, 0, solver,
+    SwapGoal goal{shares[op], pools[findHostPool(pools)].capacity, solver,
                   &savings};
 
     if (load == 0)
@@ -162,67 +155,90 @@ FailureOr<SwapSearch::Attempt> SwapSearch::tryLoad(int64_t load) {
   return attempt;
 }
 
-FailureOr<SwapSearch::Attempt> SwapSearch::run(bool mayStay) {
-  FailureOr<Attempt> unchanged = survey();
-  if (failed(unchanged))
-    return failure();
-  bool mustSwap = false;
-  int64_t leastLoad = 0;
-  for (auto &[op, function] : functions) {
-    mustSwap |= hasHostBuffers(function->survey);
+bool SwapSearch::needsStaging() const {
+  return llvm::any_of(functions, [](const auto &entry) {
+    const SwapSurvey &survey = entry.second->survey;
+    return survey.failure ||
+           llvm::any_of(survey.movables, [](const Movable &movable) {
+             return movable.livesOnHost;
+           });
+  });
+}
+
+/// Offsets do not grow smoothly with the load, so any attempt may be the best.
+FailureOr<std::optional<SwapSearch::Attempt>> SwapSearch::findQuickest() {
+  // Below this, no function without callees can fit, whatever it lends.
+  int64_t leastLoad = 1;
+  for (auto &[op, function] : functions)
     if (function->survey.calls.empty() && function->isBounded)
       leastLoad = std::max(leastLoad, *llvm::max_element(function->leastLoads) -
                                           function->results);
-  }
-  bool fitsUnchanged = unchanged->total <= capacity;
-  mayStay &= fitsUnchanged;
-  if ((fitsUnchanged && !mustSwap) || unchanged->total > unlimited)
-    return unchanged;
-  std::optional<ScopedDiagnosticHandler> silence;
-  if (mayStay)
-    silence.emplace(module.getContext(), [](Diagnostic &) {});
 
-  // The search keeps the highest load known to fit below the lowest known not
-  // to. Offsets do not grow smoothly with the load, so any attempt may be best.
   std::optional<Attempt> best;
   std::optional<int64_t> fits, misses;
-  int64_t load = capacity;
   int refinements = options.effort == offsets::Effort::Low    ? 1
                     : options.effort == offsets::Effort::High ? 12
                                                               : 3;
-  for (int round = 0; load > 0 && load >= leastLoad; ++round) {
+  for (int64_t load = capacity, round = 0; load >= leastLoad; ++round) {
     FailureOr<Attempt> attempt = tryLoad(load);
     if (failed(attempt))
-      return std::move(mayStay ? unchanged : attempt);
+      return failure();
     int64_t excess = attempt->total - capacity;
     (excess > 0 ? misses : fits) = load;
     if (excess <= 0 && (!best || attempt->seconds < best->seconds))
       best = std::move(*attempt);
-    if (best && (refinements-- == 0 || capacity == unlimited ||
-                 best->seconds <= best->secondsWithoutSwaps))
-      break;
+    if (!fits) {
+      if (load == leastLoad)
+        break;
+      int64_t leastStep = (capacity >> 8) << std::min<int64_t>(round, 8);
+      load = std::max(load - std::max(excess, leastStep), leastLoad);
+      continue;
+    }
 
-    int64_t previous = load;
-    if (fits && misses)
-      load = *fits + (*misses - *fits) / 2;
-    else if (fits)
-      load -= excess;
-    else
-      load = std::max(
-          load - std::max(excess, (capacity >> 8) << std::min(round, 8)),
-          leastLoad);
-    if (load == previous || load == fits)
+    // More load saves at most the time that its bytes take out and back.
+    int64_t step = misses ? (*misses - *fits) / 2 : -excess;
+    const swaps::Link &link = costs.getLink();
+    double gain =
+        std::min(double(step) / link.toHost + double(step) / link.fromHost,
+                 best->seconds - best->secondsWithoutSwaps);
+    if (refinements-- == 0 || capacity == unlimited ||
+        gain <= leastGain * best->seconds)
       break;
+    load = *fits + step;
   }
-  if (best)
-    return std::move(*best);
+  return best;
+}
 
-  FailureOr<Attempt> smallest = tryLoad(0);
+FailureOr<SwapSearch::Attempt> SwapSearch::run(bool mayStay) {
+  FailureOr<Attempt> unchanged = survey();
+  if (failed(unchanged))
+    return failure();
+  bool fitsUnchanged = unchanged->total <= capacity;
+  if ((fitsUnchanged && !needsStaging()) || unchanged->total > unlimited)
+    return unchanged;
+  mayStay &= fitsUnchanged;
+  std::optional<ScopedDiagnosticHandler> silence;
+  if (mayStay)
+    silence.emplace(module.getContext(), [](Diagnostic &) {});
+
+  FailureOr<std::optional<Attempt>> best = findQuickest();
+  if (succeeded(best) && *best)
+    return std::move(**best);
+  FailureOr<Attempt> smallest = failure();
+  if (succeeded(best))
+    smallest = tryLoad(0);
   if (mayStay ? failed(smallest) || smallest->total > capacity
-              : succeeded(smallest) && !mustSwap &&
+              : succeeded(smallest) && !needsStaging() &&
                     unchanged->total <= smallest->total)
     return unchanged;
   return smallest;
+}
+
+std::optional<int64_t> SwapSearch::findLeastTotal() {
+  FailureOr<Attempt> attempt = survey();
+  if (succeeded(attempt) && (needsStaging() || solver.maxEvictions > 0))
+    attempt = tryLoad(0);
+  return succeeded(attempt) ? std::optional(attempt->total) : std::nullopt;
 }
 
 void SwapSearch::explain(InFlightDiagnostic &error, StringRef name) {

@@ -38,6 +38,9 @@ public:
   /// With `mayStay`, ops may go on using host buffers if only that fits.
   mlir::FailureOr<Attempt> run(bool mayStay);
 
+  /// The total of the smallest attempt, or nothing if there is no plan.
+  std::optional<int64_t> findLeastTotal();
+
   /// Adds to an over-budget error why swaps can do no more for the function.
   void explain(mlir::InFlightDiagnostic &error, llvm::StringRef function);
 
@@ -54,6 +57,8 @@ private:
   llvm::DenseMap<mlir::Operation *, int64_t> shareOut(int64_t load);
   mlir::LogicalResult plan(Attempt &attempt);
   mlir::FailureOr<Attempt> tryLoad(int64_t load);
+  mlir::FailureOr<std::optional<Attempt>> findQuickest();
+  bool needsStaging() const;
 
   mlir::ModuleOp module;
   const PlannerOptions &options;

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pools.h"
-#include "Transforms/Memory/OutParameters.h"
+#include "Transforms/Swap/HostPlacement.h"
+#include "Transforms/Swap/SwapSearch.h"
 #include "Transforms/Tile/TileBlocks.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -38,6 +39,7 @@ struct TilePass : stow::impl::TileBase<TilePass> {
   void getDependentDialects(DialectRegistry &registry) const override {
     Base::getDependentDialects(registry);
     createBufferize()->getDependentDialects(registry);
+    createInsertSwaps()->getDependentDialects(registry);
   }
 
   void runOnOperation() override;
@@ -52,6 +54,8 @@ private:
   Trial tryGoal(ModuleOp module, const PlannerOptions &options, TileGoal goal);
   TileGoal chooseGoal(ModuleOp module, const PlannerOptions &options,
                       int64_t capacity);
+
+  SmallVector<OnHost> onHost;
 };
 } // namespace
 
@@ -75,16 +79,13 @@ TilePass::Trial TilePass::tryGoal(ModuleOp module,
   OpPassManager pipeline(ModuleOp::getOperationName());
   pipeline.addPass(createBufferize());
   if (failed(runPipeline(pipeline, copy)) ||
-      (arena == ArenaSource::Global &&
-       failed(convertResultsToOutParameters(copy))))
+      failed(placeOnHost(copy, onHost, options)))
     return trial;
-  FailureOr<ModulePlan> plan = planModule(copy, options);
-  if (failed(plan))
-    return trial;
-  trial.total = 0;
-  for (const FunctionPlan &function : plan->functions)
-    if (function.isEntry)
-      trial.total = std::max(*trial.total, function.getTotal(0));
+  // Host buffers have to come to the device; evictions are a last resort.
+  swaps::SolverOptions stagesOnly;
+  stagesOnly.maxEvictions = 0;
+  trial.total =
+      SwapSearch(copy, options, stagesOnly, /*pool=*/0).findLeastTotal();
   return trial;
 }
 
@@ -135,7 +136,10 @@ void TilePass::runOnOperation() {
   Operation *root = getOperation();
   FailureOr<PlannerOptions> options = checkPlannerOptions(
       &getContext(), {std::nullopt, alignment, arena, effort}, budget, *count);
-  if (failed(options))
+  onHost.clear();
+  if (failed(options) ||
+      failed(readKinds(&getContext(), "host", *host,
+                       {"arguments", "constants", "results"}, onHost)))
     return signalPassFailure();
 
   TileGoal goal{options->budget.value_or(0)};
