@@ -18,6 +18,7 @@
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/StowDialect.h"
@@ -59,6 +60,46 @@ static void unwrapScalars(Operation *root) {
     extract.erase();
     if (elements->use_empty())
       elements.erase();
+  });
+}
+
+/// The tensors whose buffer `value` may be, back to the ops that write them.
+static SetVector<Value> getOrigins(Value value, Region &region,
+                                   const bufferization::AnalysisState &state) {
+  SetVector<Value> origins;
+  origins.insert(value);
+  for (size_t next = 0; next < origins.size(); ++next)
+    if (Operation *op = origins[next].getDefiningOp();
+        op && region.isAncestor(op->getParentRegion()) &&
+        !isa<DestinationStyleOpInterface>(op))
+      for (auto alias : state.getAliasingOpOperands(origins[next]))
+        origins.insert(alias.opOperand->get());
+  return origins;
+}
+
+/// One-Shot Bufferize lets a while loop overwrite whatever its body yields,
+/// even an argument, a constant, or one tensor that is yielded twice.
+static void copyBorrowedYields(ModuleOp module,
+                               const bufferization::AnalysisState &state) {
+  module.walk([&](scf::WhileOp loop) {
+    DenseSet<Value> yielded;
+    auto isBorrowed = [&](Value origin) {
+      return !loop.getAfter().isAncestor(origin.getParentRegion()) ||
+             matchPattern(origin, m_Constant()) || yielded.contains(origin);
+    };
+    OpBuilder builder(loop.getYieldOp());
+    for (OpOperand &operand : loop.getYieldOp()->getOpOperands()) {
+      auto type = dyn_cast<RankedTensorType>(operand.get().getType());
+      if (!type)
+        continue;
+      SetVector<Value> origins =
+          getOrigins(operand.get(), loop.getAfter(), state);
+      if (llvm::any_of(origins, isBorrowed))
+        operand.set(bufferization::AllocTensorOp::create(
+            builder, loop.getLoc(), type, ValueRange(), operand.get()));
+      else
+        yielded.insert_range(origins);
+    }
   });
 }
 
@@ -240,6 +281,7 @@ static LogicalResult bufferize(ModuleOp module) {
   options.bufferAlignment = allocationAlignment;
   options.setFunctionBoundaryTypeConversion(
       bufferization::LayoutMapOption::IdentityLayoutMap);
+  copyBorrowedYields(module, bufferization::AnalysisState(options));
   bufferization::BufferizationState state;
   if (failed(bufferization::runOneShotModuleBufferize(module, options, state)))
     return failure();
