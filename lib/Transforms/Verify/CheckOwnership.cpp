@@ -39,7 +39,7 @@ public:
       : function(cast<FunctionOpInterface>(function)), symbols(symbols),
         returned(returned) {}
 
-  FailureOr<SlotsOfOps> run();
+  FailureOr<UsedSlots> run();
 
 private:
   /// A target and one of its sources.
@@ -81,7 +81,7 @@ private:
   DenseMap<Value, unsigned> spaces;
   DenseMap<Operation *, SmallVector<unsigned, 1>> slotExtents;
 
-  SlotsOfOps slotsOfOps;
+  UsedSlots usedSlots;
   bool failed = false;
 };
 } // namespace
@@ -230,8 +230,10 @@ void Interpreter::check(Value value, Operation *op, Ownership &state) {
     if (!claim.slot)
       continue;
     // Arithmetic on an address touches no bytes, so it cannot race.
-    if (!isMemoryEffectFree(op))
-      slotsOfOps[op].insert(claim.slot);
+    if (!isMemoryEffectFree(op)) {
+      usedSlots.byOp[op].insert(claim.slot);
+      usedSlots.byValue[value].insert(claim.slot);
+    }
     if (hasEffect<MemoryEffects::Free>(op, value) && !failed) {
       emitError(op->getLoc(), "may free memory of an arena")
               .attachNote(SlotOp(claim.slot).getLoc())
@@ -486,7 +488,7 @@ void Interpreter::runRegions(Operation *op, Ownership &state) {
     state = std::move(exit->second);
 }
 
-FailureOr<SlotsOfOps> Interpreter::run() {
+FailureOr<UsedSlots> Interpreter::run() {
   prepare();
   Ownership state(extents);
   for (Value argument : function.getArguments())
@@ -495,10 +497,10 @@ FailureOr<SlotsOfOps> Interpreter::run() {
   runRegions(function, state);
   if (failed)
     return failure();
-  return std::move(slotsOfOps);
+  return std::move(usedSlots);
 }
 
-FailureOr<SlotsOfOps>
+FailureOr<UsedSlots>
 stow::checkOwnership(Operation *function, SymbolTableCollection &symbols,
                      DenseMap<Operation *, ReturnedArguments> &returned) {
   return Interpreter(function, symbols, returned).run();

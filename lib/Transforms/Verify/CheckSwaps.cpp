@@ -8,6 +8,7 @@
 #include "Transforms/Verify/Checks.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace stow;
@@ -26,10 +27,37 @@ static bool usesBytes(OpOperand &operand) {
          effects.getEffectOnValue<MemoryEffects::Write>(operand.get());
 }
 
+/// Whether the op is known to write the operand's bytes, itself or in a callee.
+static bool writes(OpOperand &operand, SymbolTableCollection &symbols) {
+  llvm::SmallSetVector<OpOperand *, 8> uses;
+  uses.insert(&operand);
+  auto follow = [&](Value value) {
+    uses.insert_range(llvm::make_pointer_range(value.getUses()));
+  };
+  for (size_t next = 0; next < uses.size(); ++next) {
+    OpOperand *use = uses[next];
+    Operation *op = use->getOwner();
+    if (auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+        effects && effects.getEffectOnValue<MemoryEffects::Write>(use->get()))
+      return true;
+    if (auto [source, view] = getViewedOperand(op); source == use)
+      follow(view);
+    auto call = dyn_cast<CallOpInterface>(op);
+    auto callee = dyn_cast_if_present<FunctionOpInterface>(
+        call ? call.resolveCallableInTable(&symbols) : nullptr);
+    if (callee && !callee.isExternal())
+      for (auto [passed, argument] :
+           llvm::zip(call.getArgOperands(), callee.getArguments()))
+        if (passed == use->get())
+          follow(argument);
+  }
+  return false;
+}
+
 namespace {
 class SwapChecker {
 public:
-  SwapChecker(const SlotsOfOps &slots, SymbolTableCollection &symbols,
+  SwapChecker(const SlotsOfValues &slots, SymbolTableCollection &symbols,
               bool hasSwaps)
       : slots(slots), symbols(symbols), hasSwaps(hasSwaps) {}
 
@@ -37,10 +65,10 @@ public:
 
 private:
   LogicalResult checkPool(OpOperand &operand);
-  LogicalResult checkUndisturbed(Operation *op, Value buffer, bool writes);
+  LogicalResult checkUndisturbed(OpOperand &operand, Value buffer);
   void track(SwapOpInterface swap, bool starts);
 
-  const SlotsOfOps &slots;
+  const SlotsOfValues &slots;
   SymbolTableCollection &symbols;
   bool hasSwaps, hasWarned = false;
   /// The copies under way, by the roots of their ends.
@@ -67,8 +95,9 @@ LogicalResult SwapChecker::checkPool(OpOperand &operand) {
   return failure(hasSwaps);
 }
 
-LogicalResult SwapChecker::checkUndisturbed(Operation *op, Value buffer,
-                                            bool writes) {
+/// `buffer` is the operand's value, or a slot that it may point into.
+LogicalResult SwapChecker::checkUndisturbed(OpOperand &operand, Value buffer) {
+  Operation *op = operand.getOwner();
   auto found = copies.find(getViewRoot(buffer));
   if (found == copies.end())
     return success();
@@ -77,7 +106,7 @@ LogicalResult SwapChecker::checkUndisturbed(Operation *op, Value buffer,
     bool isTarget = getViewRoot(swap.getTarget()) == found->first;
     // Views of one buffer may lie apart, which is not for us to decide.
     Value end = isTarget ? swap.getTarget() : swap.getSource();
-    if ((!isTarget && !writes) ||
+    if ((!isTarget && !writes(operand, symbols)) ||
         (end != buffer && end != found->first && buffer != found->first))
       continue;
     InFlightDiagnostic error =
@@ -104,30 +133,24 @@ LogicalResult SwapChecker::visit(Operation *op) {
     track(swap, /*starts=*/false);
     return success();
   }
-  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
   for (OpOperand &operand : op->getOpOperands()) {
-    // What a callee does with its argument is not known here.
-    bool writes = effects &&
-                  effects.getEffectOnValue<MemoryEffects::Write>(operand.get());
-    if (usesBytes(operand) &&
-        (failed(checkPool(operand)) ||
-         failed(checkUndisturbed(op, operand.get(), writes))))
+    if (!usesBytes(operand))
+      continue;
+    Value value = operand.get();
+    if (failed(checkPool(operand)) || failed(checkUndisturbed(operand, value)))
       return failure();
-  }
-  // These also cover values that only may point into a slot.
-  if (auto used = slots.find(op); used != slots.end())
-    for (SlotOp slot : used->second)
-      if (llvm::none_of(
-              op->getOperands(),
-              [&](Value operand) { return getViewRoot(operand) == slot; }) &&
-          failed(checkUndisturbed(op, slot, /*writes=*/false)))
+    // A slot with several offsets picks one to which no earlier value points.
+    for (SlotOp slot : slots.lookup(value))
+      if (slot.getResult() != getViewRoot(value) && slot.getAvoided().empty() &&
+          failed(checkUndisturbed(operand, slot)))
         return failure();
+  }
   if (auto swap = dyn_cast<SwapOpInterface>(op))
     track(swap, /*starts=*/true);
   return success();
 }
 
-LogicalResult stow::checkSwaps(Operation *function, const SlotsOfOps &slots,
+LogicalResult stow::checkSwaps(Operation *function, const SlotsOfValues &slots,
                                SymbolTableCollection &symbols, bool hasSwaps) {
   SwapChecker checker(slots, symbols, hasSwaps);
   return failure(function

@@ -16,6 +16,15 @@ namespace stow {
 using SlotsOfOps =
     llvm::DenseMap<mlir::Operation *, llvm::SmallSetVector<SlotOp, 4>>;
 
+/// The slots that each operand of those ops may point into.
+using SlotsOfValues =
+    llvm::DenseMap<mlir::Value, llvm::SmallSetVector<SlotOp, 2>>;
+
+struct UsedSlots {
+  SlotsOfOps byOp;
+  SlotsOfValues byValue;
+};
+
 /// For each result of a function, the arguments that it may point into.
 using ReturnedArguments =
     llvm::SmallVector<llvm::SmallSetVector<unsigned, 2>, 0>;
@@ -32,7 +41,7 @@ bool mayShareBytes(SlotOp a, SlotOp b);
 /// Follows every path through `function`, and reports a use of a buffer whose
 /// bytes another slot has taken. `returned` holds the callees' entries, and the
 /// function's own grows.
-mlir::FailureOr<SlotsOfOps>
+mlir::FailureOr<UsedSlots>
 checkOwnership(mlir::Operation *function, mlir::SymbolTableCollection &symbols,
                llvm::DenseMap<mlir::Operation *, ReturnedArguments> &returned);
 
@@ -43,7 +52,7 @@ mlir::LogicalResult checkOrder(mlir::Operation *function,
 /// Reports ops other than swaps that touch host buffers, and ops that disturb a
 /// copy under way. Without `hasSwaps` in the module, the first is a warning.
 mlir::LogicalResult checkSwaps(mlir::Operation *function,
-                               const SlotsOfOps &slots,
+                               const SlotsOfValues &slots,
                                mlir::SymbolTableCollection &symbols,
                                bool hasSwaps);
 

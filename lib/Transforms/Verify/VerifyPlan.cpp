@@ -98,9 +98,9 @@ LogicalResult VerifyPlanPass::verify() {
   while (!pending.empty()) {
     for (Operation *function : pending.takeVector()) {
       size_t before = countReturned(function);
-      FailureOr<SlotsOfOps> slots = checkOwnership(function, symbols, returned);
-      if (failed(slots) || failed(checkOrder(function, *slots)) ||
-          failed(checkSwaps(function, *slots, symbols, hasSwaps)))
+      FailureOr<UsedSlots> slots = checkOwnership(function, symbols, returned);
+      if (failed(slots) || failed(checkOrder(function, slots->byOp)) ||
+          failed(checkSwaps(function, slots->byValue, symbols, hasSwaps)))
         return failure();
       if (countReturned(function) != before)
         pending.insert_range(callers[function]);
