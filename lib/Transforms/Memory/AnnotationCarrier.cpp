@@ -15,6 +15,9 @@
 using namespace mlir;
 using namespace stow;
 
+/// Tells apart measured ops that share a location.
+static constexpr StringLiteral serialName = "stow.serial";
+
 static bool isAnnotation(NamedAttribute attr) {
   return attr.getName().getValue().starts_with("stow.");
 }
@@ -38,12 +41,15 @@ static Operation *getConstant(Operation *op, SymbolTableCollection &symbols) {
 }
 
 AnnotationCarrier::AnnotationCarrier(Operation *root) : root(root) {
+  int64_t serial = 0;
   root->walk([&](Operation *op) {
     auto attrs =
         llvm::filter_to_vector(op->getDiscardableAttrs(), isAnnotation);
     if (attrs.empty() || op == root || isa<SymbolOpInterface>(op))
       return;
     MLIRContext *context = op->getContext();
+    if (op->hasAttr(annotation::cost))
+      attrs.emplace_back(serialName, Builder(context).getIndexAttr(serial++));
     op->setLoc(FusedLoc::get(context, op->getLoc(),
                              DictionaryAttr::get(context, attrs)));
     carriesAny = true;
@@ -67,7 +73,8 @@ AnnotationCarrier::~AnnotationCarrier() {
       return;
     bool allocates = isa<memref::AllocOp, bufferization::AllocTensorOp>(op);
     for (NamedAttribute attr : attrs)
-      if ((allocates && attr.getName() != annotation::cost) ||
+      if ((allocates && attr.getName() != annotation::cost &&
+           attr.getName() != serialName) ||
           attr.getName() == annotation::stream ||
           attr.getName() == annotation::keep ||
           attr.getName() == annotation::lossy)

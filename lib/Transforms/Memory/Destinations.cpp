@@ -57,8 +57,8 @@ static void lowerElementwise(Operation *op) {
           result.setType(getElementTypeOrSelf(result));
         linalg::YieldOp::create(body, loc, scalar->getResults());
       });
-  for (StringRef name :
-       {annotation::stream, annotation::keep, annotation::lossy})
+  for (StringRef name : {annotation::stream, annotation::keep,
+                         annotation::lossy, annotation::cost})
     if (Attribute attr = generic.getBody()->front().removeDiscardableAttr(name))
       generic->setDiscardableAttr(name, attr);
   op->replaceAllUsesWith(generic);
