@@ -54,6 +54,13 @@ static bool overwrites(Operation *op, Value view, Value root) {
          });
 }
 
+/// Only constant globals can be in the host pool. A write through a value that
+/// may point into one is meant for another buffer.
+static bool isConstant(const Movable &movable) {
+  return movable.livesOnHost && movable.root &&
+         movable.root.getDefiningOp<memref::GetGlobalOp>();
+}
+
 namespace {
 class Surveyor {
 public:
@@ -70,9 +77,11 @@ private:
   // These give the reason why a value cannot move, or an empty one.
   StringRef checkSources(HolderId id, Movable &movable);
   StringRef checkViews(Movable &movable);
+  StringRef checkHostBuffer(const Holder &holder, const Movable &movable);
   StringRef pinWhileAliased(HolderId id, Movable &movable);
   StringRef describe(HolderId id, Movable &movable);
 
+  bool staysOnHost(const Holder::Use &use);
   void listAccesses(const Holder &holder, Movable &movable);
   int64_t getFootprint(int64_t size, int64_t alignment) const;
   void addLoad(Span span, int64_t bytes);
@@ -147,28 +156,63 @@ StringRef Surveyor::checkSources(HolderId id, Movable &movable) {
   return {};
 }
 
+bool Surveyor::staysOnHost(const Holder::Use &use) {
+  Operation *swap = SwapOpInterface::getAwaitedBy(use.op);
+  return llvm::all_of(
+      (swap ? swap : use.op)->getOpOperands(), [&](OpOperand &operand) {
+        return operand.get() != use.value || expectsHost(operand, symbols);
+      });
+}
+
 void Surveyor::listAccesses(const Holder &holder, Movable &movable) {
-  bool isConstant = holder.value.getDefiningOp<memref::GetGlobalOp>();
   for (const Holder::Use &use : holder.uses) {
-    Operation *user = use.op;
-    if (auto swap = SwapOpInterface::getAwaitedBy(user)) {
-      user = swap;
+    if (auto swap = SwapOpInterface::getAwaitedBy(use.op))
       movable.pinned.push_back(
           {timeline.getSpan(swap).begin, timeline.getSpan(use.op).end});
-    }
-    auto operands =
-        llvm::make_filter_range(user->getOpOperands(), [&](OpOperand &operand) {
-          return operand.get() == use.value;
-        });
+    // Whether or not the value that takes it is used, it must be there.
+    if (use.op->hasTrait<OpTrait::IsTerminator>() &&
+        use.op->getParentOp() != analysis.function)
+      movable.pinned.push_back(timeline.getSpan(use.op));
+
     Movable::Access access{use.op, use.value};
     access.reads = !overwrites(use.op, use.value, holder.value);
-    access.writes = use.changes && !isConstant;
-    access.onHost =
-        movable.livesOnHost && llvm::all_of(operands, [&](OpOperand &operand) {
-          return expectsHost(operand, symbols);
-        });
+    access.writes = use.changes && !isConstant(movable);
+    access.onHost = movable.livesOnHost && staysOnHost(use);
     movable.accesses.push_back(access);
   }
+  // What is written back must arrive before the program frees the buffer.
+  if (movable.livesOnHost && !holder.value.getDefiningOp<memref::AllocOp>())
+    for (Operation *free : holder.deallocations)
+      movable.accesses.push_back({free, holder.value, /*reads=*/true,
+                                  /*writes=*/false, /*onHost=*/true});
+}
+
+/// Ops get a copy instead of the buffer, and must not tell the difference.
+StringRef Surveyor::checkHostBuffer(const Holder &holder,
+                                    const Movable &movable) {
+  if (llvm::any_of(holder.uses, [&](const Holder::Use &use) {
+        return use.op->hasTrait<OpTrait::ReturnLike>() &&
+               use.op->getParentOp() == analysis.function && !staysOnHost(use);
+      }))
+    return "it is returned as a result that is not in the host pool";
+
+  bool isSlot =
+      holder.site && plan.buffers[*holder.site].placement == Placement::Slot;
+  if (!isSlot && llvm::any_of(holder.targets, [&](HolderId target) {
+        return analysis.lifetimes.getFate(target).freed;
+      }))
+    return "it may be freed through another value";
+
+  Attribute space = movable.root.getType().getMemorySpace();
+  if (space != pools[pool].space &&
+      llvm::any_of(holder.uses, [&](const Holder::Use &use) {
+        return cast<BaseMemRefType>(use.value.getType()).getMemorySpace() ==
+                   space &&
+               (!use.isAccess() || isa<CallOpInterface>(use.op)) &&
+               !staysOnHost(use);
+      }))
+    return "it is passed on, and its copy has another memory space";
+  return {};
 }
 
 /// Each view has to be made again on the buffer's new place.
@@ -210,10 +254,11 @@ StringRef Surveyor::pinWhileAliased(HolderId id, Movable &movable) {
           llvm::partition_point(timeline.getOps(), [&](Operation *op) {
             return timeline.getSpan(op).begin <= hull.end;
           })));
-    if (last == &home->back() && fate.changed && movable.livesOnHost)
+    bool writes = fate.changed && !isConstant(movable);
+    if (last == &home->back() && writes && movable.livesOnHost)
       return "it leaves its block in a value that is written";
     movable.pinned.push_back({from, timeline.getSpan(last).end});
-    movable.accesses.push_back({last, Value(), /*reads=*/true, fate.changed});
+    movable.accesses.push_back({last, Value(), /*reads=*/true, writes});
   }
   llvm::stable_sort(movable.accesses, [&](const Movable::Access &a,
                                           const Movable::Access &b) {
@@ -226,17 +271,20 @@ StringRef Surveyor::describe(HolderId id, Movable &movable) {
   const Holder &holder = flow.holders[id];
   const Fate &fate = analysis.lifetimes.getFate(id);
   movable.alive = fate.alive;
-  movable.root = dyn_cast<TypedValue<MemRefType>>(holder.value);
   if (!movable.root || !movable.root.getType().getLayout().isIdentity())
     return "its layout is not the identity";
   if (fate.escape)
     return fate.escape.reason;
-  if (fate.ordering.concurrent && (fate.changed || !movable.livesOnHost))
+  if (fate.ordering.concurrent &&
+      (!movable.livesOnHost || (fate.changed && !isConstant(movable))))
     return "other streams or tasks use it";
   if (!holder.block->mightHaveTerminator())
     return "its block has no terminator";
 
-  if (!movable.livesOnHost) {
+  if (movable.livesOnHost) {
+    if (StringRef reason = checkHostBuffer(holder, movable); !reason.empty())
+      return reason;
+  } else {
     if (fate.returned)
       return "it is a result";
     for (Operation *outer = holder.block->getParentOp();
@@ -335,7 +383,7 @@ SwapSurvey Surveyor::run() {
     if (!holder.value || holder.uses.empty() ||
         !isa<BaseMemRefType>(holder.value.getType()))
       continue;
-    Movable movable;
+    Movable movable{dyn_cast<TypedValue<MemRefType>>(holder.value)};
     movable.livesOnHost = isOnHost(holder.value, symbols);
     listAccesses(holder, movable);
     Attribute space =
@@ -348,9 +396,7 @@ SwapSurvey Surveyor::run() {
 
     Operation *firstUser = onDevice->op;
     StringRef reason = describe(id, movable);
-    if (movable.livesOnHost && reason.empty() && holder.returned &&
-        !movable.accesses.back().onHost)
-      reason = "it is returned as a result that is not in the host pool";
+
     if (reason.empty()) {
       if (!movable.livesOnHost)
         removeLoad(movable);

@@ -7,6 +7,7 @@
 #include "Transforms/Swap/HostPlacement.h"
 
 #include "Analysis/FunctionAnalysis.h"
+#include "Analysis/Pools.h"
 #include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
@@ -51,13 +52,13 @@ static void markMemRefs(TypeRange types, SmallVectorImpl<DictionaryAttr> &attrs,
   }
 }
 
-/// All readers of a host constant can then share its copies.
-static void hoistHostConstants(FunctionOpInterface function,
-                               SymbolTableCollection &symbols) {
+/// The block's readers of a host constant can then share its copies.
+static void hoistHostConstants(Block &block, SymbolTableCollection &symbols) {
   DenseMap<Attribute, Value> firstUses;
-  function->walk([&](memref::GetGlobalOp use) {
+  block.walk([&](memref::GetGlobalOp use) {
     if (!isOnHost(use, symbols) ||
-        use->getParentWithTrait<OpTrait::IsIsolatedFromAbove>() != function)
+        use->getParentWithTrait<OpTrait::IsIsolatedFromAbove>() !=
+            block.getParentOp())
       return;
     Value &first = firstUses[use.getNameAttr()];
     if (first) {
@@ -65,7 +66,7 @@ static void hoistHostConstants(FunctionOpInterface function,
       return use.erase();
     }
     first = use;
-    use->moveBefore(&function.front(), function.front().begin());
+    use->moveBefore(&block, block.begin());
   });
 }
 
@@ -108,8 +109,10 @@ static Value copyToHost(Operation *exit, Value value, StringAttr host) {
 }
 
 static LogicalResult placeResults(FunctionOpInterface function, bool placesAll,
-                                  const NewBuffers &newBuffers, StringAttr host,
+                                  const NewBuffers &newBuffers,
+                                  const Pool &pool,
                                   SymbolTableCollection &symbols) {
+  StringAttr host = pool.name;
   SmallVector<Operation *> exits;
   for (Block &block : function.getFunctionBody())
     if (block.back().hasTrait<OpTrait::ReturnLike>())
@@ -134,10 +137,16 @@ static LogicalResult placeResults(FunctionOpInterface function, bool placesAll,
       if (!expectsHost(result, symbols) || isOnHost(result.get(), symbols))
         continue;
       if (!canPlace(result.get()))
-        return exit->emitError("result ")
+        return emitError(exit->getLoc(), "result ")
                << result.getOperandNumber()
                << " is to be in the host pool, so it must be a new buffer with "
                   "the identity layout, or one that is there already";
+      if (auto type = cast<MemRefType>(result.get().getType());
+          type.getMemorySpace() != pool.space)
+        return emitError(exit->getLoc(), "result ")
+               << result.getOperandNumber() << " cannot move to the host pool: "
+               << "it keeps its type " << type
+               << ", and the pool has another memory space";
       Value root = getViewRoot(result.get());
       if (newBuffers.values.at(root) && exits.size() == 1)
         root.getDefiningOp()->setDiscardableAttr(annotation::pool, host);
@@ -166,7 +175,8 @@ LogicalResult stow::placeOnHost(ModuleOp module, ArrayRef<OnHost> kinds,
     if (function.isExternal())
       return;
     hasResults |= hasPool(function.getAllResultAttrs());
-    hoistHostConstants(function, symbols);
+    for (Block &block : function.getFunctionBody())
+      hoistHostConstants(block, symbols);
     if (!places(OnHost::Arguments, function))
       return;
     SmallVector<DictionaryAttr> attrs;
@@ -190,9 +200,9 @@ LogicalResult stow::placeOnHost(ModuleOp module, ArrayRef<OnHost> kinds,
     return failure();
   // A callee's marks tell its callers where its results are.
   for (const FunctionPlan &function : plan->functions)
-    if (failed(placeResults(function.function,
-                            places(OnHost::Results, function.function),
-                            newBuffers, host, symbols)))
+    if (failed(placeResults(
+            function.function, places(OnHost::Results, function.function),
+            newBuffers, plan->pools[findHostPool(plan->pools)], symbols)))
       return failure();
   return success();
 }
