@@ -156,7 +156,7 @@ class Run:
         else:
             self.seconds += roofline(op)
 
-    def live_bytes(self) -> list[int]:
+    def live_bytes(self, results_from_start: bool) -> list[int]:
         """At each op of the function's block: buffers from first to last use."""
         roots: dict[str, str] = {}
         sizes, first, last = {}, {}, {}
@@ -171,19 +171,21 @@ class Run:
             for root in {roots[value] for value in used if value in roots}:
                 first.setdefault(root, index)
                 last[root] = index
+                if results_from_start and op.name == "func.return":
+                    first[root] = 0
         changes = [0] * (len(self.function.body) + 1)
         for root, index in first.items():
             changes[index] += sizes[root]
             changes[last[root] + 1] -= sizes[root]
         return list(accumulate(changes))[:-1]
 
-    def lower_bound(self, budget: int) -> float:
+    def lower_bound(self, budget: int, results_from_start: bool = False) -> float:
         """The least time in which this program, unswapped, could meet a budget.
 
         What exceeds the budget at an op must leave before it and return after it.
         """
         bound = self.seconds
-        for index, live in enumerate(self.live_bytes()):
+        for index, live in enumerate(self.live_bytes(results_from_start)):
             # A loop or a call could swap as it runs.
             if self.function.body[index].name in ("scf.for", "func.call"):
                 continue

@@ -33,7 +33,12 @@ def table(title: str, *columns: str) -> None:
 
 
 class Refused(Exception):
-    pass
+    def __init__(self, errors: str) -> None:
+        least = re.search(r"the least budget that works is (\d+)", errors)
+        if not least:
+            sys.exit(errors)
+        self.least = int(least[1])
+        super().__init__(f"needs {self.least:,}")
 
 
 def compile_with(*arguments: object, text: str = "") -> tuple[str, float]:
@@ -43,12 +48,14 @@ def compile_with(*arguments: object, text: str = "") -> tuple[str, float]:
     done = subprocess.run(command, input=text, text=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     if done.returncode:
-        raise Refused(done.stderr.partition("error: ")[2].split("\n")[0] or done.stderr)
+        raise Refused(done.stderr)
     return done.stdout, sum(after[:2]) - sum(before[:2])
 
 
-def plan(model: Path, options: str, *flags: str) -> tuple[str, float]:
-    pipeline = f"--stow-pipeline=skip=tile lower=none {options}"
+def plan(
+    model: Path, options: str, *flags: str, tile: bool = False
+) -> tuple[str, float]:
+    pipeline = f"--stow-pipeline={'' if tile else 'skip=tile'} lower=none {options}"
     return compile_with(model, pipeline, *flags)
 
 
@@ -129,7 +136,8 @@ class Corpus:
         table(
             "Training steps under a budget; times are simulated milliseconds",
             *("model", "share", "budget", "peak", "CPU s", "MiB moved", "time"),
-            *("bound", "ratio", "greedy", "greedy, serial"),
+            *("bound", "ratio", "bound, results from the start", "ratio"),
+            *("greedy", "greedy, serial"),
         )
         for model in map(self.model, ("jax_resnet50_train", "jax_gpt2_train")):
             unswapped = simulate(model, "")
@@ -140,23 +148,27 @@ class Corpus:
                 except Refused as refusal:
                     row(*start, refusal)
                     continue
-                run, bound = Run(planned), unswapped.lower_bound(budget)
+                run = Run(planned)
+                bounds = [unswapped.lower_bound(budget, flag) for flag in (False, True)]
                 row(
                     *start,
                     f"{self.measure(model, planned)['peak']:,}",
                     f"{seconds:.1f}",
                     sum(run.moved.values()) // MIB,
                     f"{run.seconds * 1e3:.2f}",
-                    f"{bound * 1e3:.2f}",
-                    f"{run.seconds / bound:.3f}",
+                    *(
+                        cell
+                        for bound in bounds
+                        for cell in (f"{bound * 1e3:.2f}", f"{run.seconds / bound:.3f}")
+                    ),
                     *(self.greedy(model, budget, knob) for knob in ("", "serial")),
                 )
 
     def greedy(self, model: Path, budget: int, knob: str) -> str:
         try:
             run = simulate(model, f"budget={budget} swaps={{strategy=greedy {knob}}}")
-        except Refused:
-            return "does not fit"
+        except Refused as refusal:
+            return str(refusal)
         return f"{run.seconds * 1e3:.2f}"
 
     def weights(self) -> None:
@@ -181,26 +193,45 @@ class Corpus:
     def values(self) -> None:
         table(
             "Small training steps, compared bit for bit with upstream's",
-            *("model", "share", "budget", "peak", "serial", "async", "delayed"),
+            *(
+                "model",
+                "share",
+                "budget",
+                "peak",
+                "copies",
+                "serial",
+                "async",
+                "delayed",
+            ),
         )
         for model in sorted(self.shared.glob("models/*small*_train.mlir")):
+            least = None
             for share, budget in self.budgets(model).items():
-                start = (model.stem, f"{share}%", f"{budget:,}")
-                try:
-                    planned, _ = plan(model, f"budget={budget}")
-                except Refused as refusal:
-                    row(*start, refusal)
-                    continue
-                runs = [
-                    self.measure(model, planned),
-                    self.measure(model, planned, "async"),
-                    self.measure(model, delay_copies(planned)),
-                ]
-                row(
-                    *start,
-                    f"{max(run.get('peak', 0) for run in runs):,}",
-                    *("; ".join(run["faults"]) or "same" for run in runs),
-                )
+                if needed := self.compare(model, f"{share}%", budget):
+                    least = needed
+                    self.compare(model, f"{share}%, tiled", budget, tile=True)
+            if least:
+                self.compare(model, "least", least)
+
+    def compare(self, model: Path, label: str, budget: int, tile: bool = False) -> int:
+        """Prints a row. Gives the least budget if this one is refused, or else 0."""
+        start = (model.stem, label, f"{budget:,}")
+        try:
+            planned, _ = plan(model, f"budget={budget}", tile=tile)
+        except Refused as refusal:
+            row(*start, refusal)
+            return refusal.least
+        runs = [self.measure(model, planned)]
+        if swaps := planned.count("stow.swap_"):
+            runs.append(self.measure(model, planned, "async"))
+            runs.append(self.measure(model, delay_copies(planned)))
+        row(
+            *start,
+            f"{max(run.get('peak', 0) for run in runs):,}",
+            swaps,
+            *("; ".join(run["faults"]) or "same" for run in runs),
+        )
+        return 0
 
     def growth(self) -> None:
         table(
