@@ -1,0 +1,174 @@
+"""Calls lowered kernels as a user would, and measures what they take."""
+
+import math
+import random
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from execute import execute
+from kernels import HOST, dense
+
+ALLOCATOR = Path(__file__).with_name("allocator.mlir").read_text()
+MEMREF = r"memref<((?:[\d?]+x)*)(\w+)>"
+TO_HOST = "llvm.call @allocate_next_on_host() : () -> ()"
+
+
+class Outcome(NamedTuple):
+    # Of the kernel's own checksum, its results, and its arguments afterwards.
+    checksum: tuple
+    leaks: int
+    peak: int
+
+
+def extents(dims):
+    return [8 if extent == "?" else int(extent) for extent in dims.split("x")[:-1]]
+
+
+def size(dims, element):
+    bits = int(element[1:])
+    return math.prod(extents(dims)) * (4 if bits == 24 else bits // 8)
+
+
+def find_host_compute(planned):
+    """The first line that uses the host pool, and is neither a swap nor a view."""
+    tables = re.findall(rf"memref\.global .*?(@\w+).*{HOST}", planned)
+    host = set()
+    for line in planned.splitlines():
+        if "func.func" in line:
+            host = set(re.findall(r'(%\w+): [^%)]*"host"', line))
+            continue
+        if line.lstrip().startswith("^"):
+            host -= set(re.findall(r"%\w+", line))
+        defined, op = re.match(r" *(?:(%\w+)(?::\d+)? = )?(.*)", line).groups()
+        uses_host = bool(host & set(re.findall(r"%[\w#]+", op)))
+        is_view = re.match(r"stow\.slot|memref\.(\w*view|\w*cast|\w+_shape)", op)
+        host.discard(defined)
+        if is_view and uses_host or '"host"' in op:
+            host.add(defined)
+        elif op.startswith("memref.get_global") and op.split()[1] in tables:
+            host.add(defined)
+        elif uses_host and not re.match(
+            r"stow\.swap|memref\.(dim|dealloc)|(func\.)?(return|call)", op
+        ):
+            return line.strip()
+    return None
+
+
+def print_checksum(name, dims, element):
+    kind, axes = f"memref<{dims}{element}>", "ij"[: dims.count("x")]
+    space = f"affine_map<({', '.join(axes)})"
+    convert = {"i32": "bitcast", "i64": "trunci", "f32": "fptosi", "f64": "fptosi"}
+    return f"""
+      memref.store %start, %total[] : memref<i32>
+      linalg.generic {{
+          indexing_maps = [{space} -> ({", ".join(axes)})>, {space} -> ()>],
+          iterator_types = [{", ".join(['"reduction"'] * len(axes))}]}}
+          ins({name} : {kind}) outs(%total : memref<i32>) {{
+      ^bb0(%x: {element}, %old: i32):
+        %wide = arith.{convert.get(element, "extsi")} %x : {element} to i32
+        %scaled = arith.muli %old, %factor : i32
+        %new = arith.addi %scaled, %wide : i32
+        linalg.yield %new : i32
+      }}
+      {name}_sum = memref.load %total[] : memref<i32>
+      vector.print {name}_sum : i32"""
+
+
+def write_caller(name, arguments, results):
+    """Arguments 2 and 3 lie in read-only memory, where a write is fatal."""
+    rng, tables, before, after, frees = random.Random(0), [], [], [], []
+    for i, (dims, element, attributes) in enumerate(arguments, 1):
+        value, kind = f"%a{i}", f"memref<{dims}{element}>"
+        if "stow.arena" in attributes or "bufferize.result" in attributes:
+            before += [TO_HOST] * ('"host"' in attributes)
+            before.append(f"{value} = memref.alloc() : {kind}")
+            frees.append(f"memref.dealloc {value} : {kind}")
+        else:
+            shape = extents(dims)
+            data = dense(rng, shape[-1], element) if shape else "0"
+            if len(shape) == 2:
+                rows = (dense(rng, shape[1], element) for _ in range(shape[0]))
+                data = f"[{', '.join(rows)}]"
+            static = kind.replace("?", "8")
+            tables.append(
+                f'memref.global "private" {"constant" * (i in (2, 3))}'
+                f" @{name}_given{i} : {static} = dense<{data}>"
+            )
+            before.append(f"%g{i} = memref.get_global @{name}_given{i} : {static}")
+            before.append(f"{value} = memref.cast %g{i} : {static} to {kind}")
+        if "stow.arena" not in attributes:
+            after.append(print_checksum(value, dims, element))
+    for i, (dims, element) in enumerate(results):
+        after.append(print_checksum(f"%r{i}", dims, element))
+        frees.append(f"memref.dealloc %r{i} : memref<{dims}{element}>")
+
+    def listed(entries):
+        return ", ".join(f"memref<{entry[0]}{entry[1]}>" for entry in entries)
+
+    defined = ", ".join(f"%r{i}" for i in range(len(results)))
+    passed = ", ".join(f"%a{i + 1}" for i in range(len(arguments)))
+    call = (
+        f"{defined}{' = ' * bool(results)}func.call @{name}(%zero, {passed})"
+        f" : (index, {listed(arguments)}) -> ({listed(results)})"
+    )
+    body = "\n".join([*before, call, *after, *frees])
+    return (
+        "\n".join(tables)
+        + f"""
+      func.func @call_{name}() {{
+        %zero = arith.constant 0 : index
+        %start = arith.constant 0 : i32
+        %factor = arith.constant 31 : i32
+        %none = arith.constant 0 : i64
+        %total = memref.alloca() : memref<i32>
+        %before = llvm.call @count_allocations(%none) : (i64) -> i64
+        {body}
+        %after = llvm.call @count_allocations(%none) : (i64) -> i64
+        %leaks = arith.subi %after, %before : i64
+        %peak = llvm.call @take_peak() : () -> i64
+        vector.print %leaks : i64
+        vector.print %peak : i64
+        vector.print str "next\\n"
+        return
+      }}"""
+    )
+
+
+def run_kernels(modules, counts_given):
+    """Runs the one public function of each lowered module."""
+    parts, calls, unmetered = [], [], []
+    for module in modules:
+        header = re.search(r"func\.func @(\w+)\((.*?)\)( -> .*?)? attributes", module)
+        name, body = header[1], "\n".join(module.strip().splitlines()[1:-1])
+        arguments = re.findall(MEMREF + r"( \{.*?\})?", header[2])
+        caller = write_caller(name, arguments, re.findall(MEMREF, header[3] or ""))
+
+        # The allocator aligns by itself, so that no padding is counted.
+        body = re.sub(rf"(?m)^.*memref\.alloc\(.*{HOST}", rf"{TO_HOST}\n\g<0>", body)
+        body = re.sub(r"(memref\.alloc\([^)]*\)) \{.*\}", r"\1", body)
+        parts += [re.sub(r"@(__constant|stow_check)", rf"@{name}\1", body), caller]
+        calls.append(f"call @call_{name}() : () -> ()")
+
+        others = re.findall(rf"memref\.global.*_device_arena : {MEMREF}", body)
+        if counts_given:
+            others += [
+                (dims, element)
+                for dims, element, attributes in arguments
+                if not re.search("host|arena|result", attributes)
+            ]
+            others += [
+                re.search(MEMREF, line).groups()
+                for symbol in set(re.findall(r"get_global (@\w+)", body))
+                for line in re.findall(rf"constant {symbol} .*", body)
+                if HOST not in line
+            ]
+        unmetered.append(sum(size(*buffer) for buffer in others))
+
+    main = "\n".join(["func.func @main() {", *calls, "return\n}"])
+    printed = execute("\n".join([*parts, main, ALLOCATOR]), count=True)
+    outcomes = []
+    for text, extra in zip(printed.split("next")[:-1], unmetered, strict=True):
+        *checksum, leaks, peak = map(int, text.split())
+        outcomes.append(Outcome(tuple(checksum), leaks, peak + extra))
+    return outcomes
