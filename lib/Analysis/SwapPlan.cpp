@@ -125,7 +125,6 @@ Planner::Planner(const SwapSurvey &survey, const SwapGoal &goal,
                  CostModel &costs)
     : survey(survey), timeline(survey.timeline), goal(goal), costs(costs),
       solver(goal.solver), fixedLoad(survey.fixedLoad) {
-
   int64_t heapSaving = 0;
   for (const SwapSurvey::Call &call : survey.calls) {
     int64_t saving = goal.savings ? goal.savings->lookup(call.callee) : 0;

@@ -1,4 +1,5 @@
 stow_add_library(StowPipelines
+  FirstThatFits.cpp
   MeasureStage.cpp
   Pipelines.cpp
   Registration.cpp

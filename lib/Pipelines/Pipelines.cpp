@@ -9,6 +9,7 @@
 #include "Conversion/FilledBuffers.h"
 #include "Conversion/IsolateAccumulators.h"
 #include "Conversion/QuantizedSignatures.h"
+#include "Pipelines/FirstThatFits.h"
 #include "Pipelines/MeasureStage.h"
 #include "Report/Reports.h"
 #include "stow/Transforms/GpuPasses.h"
@@ -27,6 +28,7 @@ static constexpr StringLiteral optionalStages[] = {
 
 /// Null if `options.swaps` is malformed; `mistake` then says why.
 static std::unique_ptr<Pass> createSwapStage(const PipelineOptions &options,
+                                             bool reports,
                                              std::string &mistake) {
   InsertSwapsOptions swaps;
   swaps.budget = options.budget;
@@ -36,7 +38,8 @@ static std::unique_ptr<Pass> createSwapStage(const PipelineOptions &options,
   swaps.effort = options.effort;
   swaps.count.assign(options.count.begin(), options.count.end());
   swaps.host.assign(options.host.begin(), options.host.end());
-  swaps.report.assign(options.report.begin(), options.report.end());
+  if (reports)
+    swaps.report.assign(options.report.begin(), options.report.end());
   std::unique_ptr<Pass> pass = createInsertSwaps(swaps);
   auto onError = [&](const Twine &cause) {
     mistake = ("in 'swaps': " + cause).str();
@@ -48,7 +51,7 @@ static std::unique_ptr<Pass> createSwapStage(const PipelineOptions &options,
 }
 
 std::optional<std::string> PipelineOptions::findMistake() const {
-  if (std::string mistake; !createSwapStage(*this, mistake))
+  if (std::string mistake; !createSwapStage(*this, /*reports=*/false, mistake))
     return mistake;
   if (!host.empty() && llvm::is_contained(skip, "insert-swaps"))
     return "'host' needs the stage insert-swaps";
@@ -59,11 +62,53 @@ std::optional<std::string> PipelineOptions::findMistake() const {
   return findBadDestination(report);
 }
 
-LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
-                                          const PipelineOptions &options) {
-  if (options.findMistake())
-    return failure();
+static bool runs(StringRef stage, const PipelineOptions &options) {
+  return !llvm::is_contained(options.skip, stage);
+}
 
+static void addBufferStages(OpPassManager &pm, const PipelineOptions &options,
+                            bool reports) {
+  pm.addPass(createBufferize());
+  if (std::string mistake; runs("insert-swaps", options)) {
+    measureBefore("insert-swaps", pm, options);
+    pm.addPass(createSwapStage(options, reports, mistake));
+  }
+}
+
+/// The stages that decide whether a budget can be met.
+static void addFittingStages(OpPassManager &pm, const PipelineOptions &options,
+                             bool fuses, bool reports) {
+  if (fuses && (runs("partition", options) || runs("fuse", options)))
+    measureBefore("fuse", pm, options);
+  if (fuses && runs("partition", options))
+    pm.addPass(createPartitionPass());
+  if (fuses && runs("fuse", options))
+    pm.addPass(createFusePass());
+  pm.addPass(createLowerTensors());
+  // Tiling groups neighbours, and tries a budget on the order that it leaves.
+  if (runs("schedule", options)) {
+    measureBefore("schedule", pm, options);
+    pm.addPass(createSchedule());
+  }
+  if (runs("tile", options)) {
+    measureBefore("tile", pm, options);
+    pm.addPass(createTile({options.budget, options.alignment, options.arena,
+                           options.effort, llvm::to_vector(options.count),
+                           llvm::to_vector(options.host)}));
+  }
+  addBufferStages(pm, options, reports);
+}
+
+static Route getRoute(const PipelineOptions &options, bool fuses) {
+  Route route{OpPassManager(ModuleOp::getOperationName()),
+              OpPassManager(ModuleOp::getOperationName())};
+  addFittingStages(route.quiet, options, fuses, /*reports=*/false);
+  if (!options.report.empty())
+    addFittingStages(route.reporting, options, fuses, /*reports=*/true);
+  return route;
+}
+
+static void addPlanStages(OpPassManager &pm, const PipelineOptions &options) {
   PlanMemoryOptions plan;
   plan.budget = options.budget;
   plan.alignment = options.alignment;
@@ -74,14 +119,8 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
   plan.poison = options.poison;
   plan.count.assign(options.count.begin(), options.count.end());
   plan.hostBudget = options.hostBudget;
-
-  pm.addPass(createBufferize());
-  if (std::string mistake; !llvm::is_contained(options.skip, "insert-swaps")) {
-    measureBefore("insert-swaps", pm, options);
-    pm.addPass(createSwapStage(options, mistake));
-  }
   pm.addPass(createPlanMemory(plan));
-  if (!llvm::is_contained(options.skip, "verify-plan"))
+  if (runs("verify-plan", options))
     pm.addPass(createVerifyPlan());
   if (options.lower == Lowering::Gpu)
     pm.addPass(createLowerGpu());
@@ -89,6 +128,14 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
     pm.addPass(
         createLower({options.lower == Lowering::Async ? SwapLowering::Async
                                                       : SwapLowering::Serial}));
+}
+
+LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
+                                          const PipelineOptions &options) {
+  if (options.findMistake())
+    return failure();
+  addBufferStages(pm, options, /*reports=*/true);
+  addPlanStages(pm, options);
   return success();
 }
 
@@ -97,40 +144,28 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   if (options.findMistake())
     return failure();
 
-  auto runs = [&](StringRef stage) {
-    return !llvm::is_contained(options.skip, stage);
-  };
   pm.addPass(createAdoptFilledBuffers());
   pm.addPass(createLowerTosa());
   pm.addPass(createLowerElementwise());
-  if (runs("raise") || runs("canonicalize"))
+  if (runs("raise", options) || runs("canonicalize", options))
     measureBefore("canonicalize", pm, options);
-  if (runs("raise"))
+  if (runs("raise", options))
     pm.addPass(createRaiseShuffles());
-  if (runs("canonicalize"))
+  if (runs("canonicalize", options))
     pm.addPass(createCanonicalizeShuffles());
   pm.addPass(createStoreQuantizedSignatures());
-  if (runs("partition") || runs("fuse"))
-    measureBefore("fuse", pm, options);
-  if (runs("partition"))
-    pm.addPass(createPartitionPass());
-  if (runs("fuse"))
-    pm.addPass(createFusePass());
-  pm.addPass(createLowerTensors());
-  // Tiling groups neighbours, and tries a budget on the order that it leaves.
-  if (runs("schedule")) {
-    measureBefore("schedule", pm, options);
-    pm.addPass(createSchedule());
-  }
-  if (runs("tile")) {
-    measureBefore("tile", pm, options);
-    pm.addPass(createTile({options.budget, options.alignment, options.arena,
-                           options.effort, llvm::to_vector(options.count),
-                           llvm::to_vector(options.host)}));
-  }
-  if (failed(buildStowPlanPipeline(pm, options)))
-    return failure();
-  if (runs("isolate") && options.lower != Lowering::None &&
+
+  // A fused op needs all its operands at once, where swaps could have brought
+  // them in turn.
+  if (!options.budget.empty() && runs("fuse", options) &&
+      runs("insert-swaps", options))
+    pm.addPass(createFirstThatFits({getRoute(options, /*fuses=*/true),
+                                    getRoute(options, /*fuses=*/false)}));
+  else
+    addFittingStages(pm, options, /*fuses=*/true, /*reports=*/true);
+
+  addPlanStages(pm, options);
+  if (runs("isolate", options) && options.lower != Lowering::None &&
       options.lower != Lowering::Gpu)
     pm.addPass(createIsolateAccumulators());
   return success();

@@ -72,6 +72,9 @@ LogicalResult InsertSwapsPass::refuse(SwapSearch &search,
           return;
         search.explain(error, FunctionOpInterface(plan.function).getName());
         error << "; the least budget that works is " << smallest.total;
+        // For a driver that compares refusals.
+        error.getUnderlyingDiagnostic()->getMetadata().emplace_back(
+            smallest.total);
       },
       &log);
 }
