@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-MODELS = ["jax_small_gpt_train", "jax_resnet50_train", "jax_gpt2_train"]
+MODELS = ["jax_small_resnet8_train", "jax_resnet50_train", "jax_gpt2_train"]
 SHARES = [75, 50]
 RUNS = "--runs=3"
 
