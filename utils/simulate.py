@@ -159,7 +159,8 @@ class Run:
     def live_bytes(self, results_from_start: bool) -> list[int]:
         """At each op of the function's block: buffers from first to last use."""
         roots: dict[str, str] = {}
-        sizes, first, last = {}, {}, {}
+        first: dict[str, int] = {}
+        sizes, last = {}, {}
         for index, op in enumerate(self.function.body):
             if op.name in BUFFERS:
                 roots[op.result], sizes[op.result] = op.result, bytes_of(op.types()[-1])

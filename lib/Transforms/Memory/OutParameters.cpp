@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/MemoryOps.h"
 
 using namespace mlir;
 using namespace stow;
@@ -65,7 +66,8 @@ static LogicalResult checkCallsGetNewBuffers(ModuleOp module) {
 }
 
 /// Lets the producer of a result write straight into its out-parameter.
-static void elideCopy(memref::CopyOp copy, SymbolTableCollection &symbols) {
+static LogicalResult elideCopy(memref::CopyOp copy,
+                               SymbolTableCollection &symbols) {
   Value root = copy.getSource();
   while (isa_and_present<memref::ExpandShapeOp, memref::CollapseShapeOp>(
       root.getDefiningOp()))
@@ -77,7 +79,7 @@ static void elideCopy(memref::CopyOp copy, SymbolTableCollection &symbols) {
       !alloc.getType().hasStaticShape() ||
       !alloc.getType().getLayout().isIdentity() ||
       alloc.getAlignment() > outParameterAlignment)
-    return;
+    return failure();
 
   OpBuilder builder(alloc);
   MemRefType type = alloc.getType();
@@ -89,6 +91,27 @@ static void elideCopy(memref::CopyOp copy, SymbolTableCollection &symbols) {
   alloc.replaceAllUsesWith(target);
   alloc.erase();
   copy.erase();
+  return success();
+}
+
+/// Only swaps touch host buffers, so a copy between two crosses the device.
+static void swapThroughDevice(memref::CopyOp copy) {
+  ImplicitLocOpBuilder b(copy.getLoc(), copy);
+  Type token = b.getType<TokenType>();
+  auto type = cast<MemRefType>(copy.getTarget().getType());
+  Value stop = memref::AllocOp::create(
+      b, MemRefType::get(type.getShape(), type.getElementType()));
+  WaitOp::create(b, SwapInOp::create(b, token, copy.getSource(), stop));
+  WaitOp::create(b, SwapOutOp::create(b, token, stop, copy.getTarget()));
+  copy.erase();
+}
+
+static bool isHostOutParameter(OpOperand &use, SymbolTableCollection &symbols) {
+  auto call = dyn_cast<func::CallOp>(use.getOwner());
+  return call && expectsHost(use, symbols) &&
+         cast<func::FuncOp>(
+             symbols.lookupNearestSymbolFrom(call, call.getCalleeAttr()))
+             .getArgAttr(use.getOperandNumber(), "bufferize.result");
 }
 
 LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
@@ -105,21 +128,35 @@ LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
     copies.push_back(memref::CopyOp::create(builder, loc, from, to));
     return success();
   };
-  options.allocationFn = [](OpBuilder &builder, Location loc, MemRefType type,
-                            ValueRange sizes) {
-    return memref::AllocOp::create(
-               builder, loc, type, sizes,
-               builder.getI64IntegerAttr(outParameterAlignment))
-        .getResult();
+  SmallVector<Value> passed;
+  options.allocationFn = [&](OpBuilder &builder, Location loc, MemRefType type,
+                             ValueRange sizes) {
+    return passed.emplace_back(memref::AllocOp::create(
+        builder, loc, type, sizes,
+        builder.getI64IntegerAttr(outParameterAlignment)));
   };
   options.addResultAttribute = true;
   options.modifyPublicFunctions = true;
   if (failed(bufferization::promoteBufferResultsToOutParams(module, options)))
     return failure();
-  // With several returns, a buffer may be freed on another path.
   SymbolTableCollection symbols;
-  for (memref::CopyOp copy : copies)
-    if (copy->getParentRegion()->hasOneBlock())
-      elideCopy(copy, symbols);
+  for (Value buffer : passed)
+    if (llvm::any_of(buffer.getUses(), [&](OpOperand &use) {
+          return isHostOutParameter(use, symbols);
+        }))
+      buffer.getDefiningOp()->setDiscardableAttr(
+          annotation::pool,
+          StringAttr::get(module.getContext(), annotation::hostPool));
+
+  for (memref::CopyOp copy : copies) {
+    // With several returns, a buffer may be freed on another path.
+    if (copy->getParentRegion()->hasOneBlock() &&
+        succeeded(elideCopy(copy, symbols)))
+      continue;
+    if (isOnHost(copy.getSource(), symbols) &&
+        isOnHost(copy.getTarget(), symbols) &&
+        cast<MemRefType>(copy.getTarget().getType()).hasStaticShape())
+      swapThroughDevice(copy);
+  }
   return success();
 }

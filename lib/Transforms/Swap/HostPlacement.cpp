@@ -95,14 +95,131 @@ struct NewBuffers {
 };
 } // namespace
 
-static Value copyToHost(Operation *exit, Value value, StringAttr host) {
-  ImplicitLocOpBuilder b(value.getLoc(), exit);
+static memref::AllocOp allocateLike(ImplicitLocOpBuilder &b, Value value) {
   auto type = cast<MemRefType>(value.getType());
   SmallVector<Value> extents;
   for (int64_t dim : llvm::seq(type.getRank()))
     if (type.isDynamicDim(dim))
       extents.push_back(b.createOrFold<memref::DimOp>(value, dim));
-  auto copy = memref::AllocOp::create(b, type, extents);
+  return memref::AllocOp::create(b, type, extents);
+}
+
+static SmallVector<Operation *> getExits(FunctionOpInterface function) {
+  SmallVector<Operation *> exits;
+  for (Block &block : function.getFunctionBody())
+    if (block.back().hasTrait<OpTrait::ReturnLike>())
+      exits.push_back(&block.back());
+  return exits;
+}
+
+static SmallVector<Attribute> getOtherStreams(FunctionOpInterface function) {
+  llvm::SmallSetVector<Attribute, 4> streams;
+  function->walk([&](Operation *op) {
+    if (auto stream = op->getAttrOfType<IntegerAttr>(annotation::stream);
+        stream && stream.getInt() != 0)
+      streams.insert(stream);
+  });
+  return SmallVector<Attribute>(streams.getArrayRef());
+}
+
+/// A return waits for all streams, and so must the copies that precede it.
+static void awaitStreams(ImplicitLocOpBuilder &b, ArrayRef<Attribute> streams) {
+  for (Attribute stream : streams) {
+    auto done = RecordOp::create(b, b.getType<TokenType>());
+    done->setAttr(annotation::stream, stream);
+    WaitOp::create(b, done);
+  }
+}
+
+/// Whether the function's ops run one after another, in one block.
+static bool isSequential(FunctionOpInterface function) {
+  return function.getFunctionBody().hasOneBlock() &&
+         !function
+              ->walk([](Operation *op) {
+                return op->hasAttr(annotation::stream) ||
+                               llvm::any_of(op->getResultTypes(), isToken)
+                           ? WalkResult::interrupt()
+                           : WalkResult::advance();
+              })
+              .wasInterrupted();
+}
+
+namespace {
+/// A host argument that stays on the device for the whole call, because no
+/// point between its uses is known to be safe for a copy.
+struct Resident {
+  Value argument;
+  bool changes = false;
+};
+} // namespace
+
+static SmallVector<Resident> findResidents(FunctionAnalysis &analysis,
+                                           SymbolTableCollection &symbols) {
+  SmallVector<Resident> residents;
+  FunctionOpInterface function = analysis.function;
+  if (function->hasAttr(annotation::anyOrder))
+    return residents;
+  for (Value argument : function.getArguments()) {
+    std::optional<HolderId> id = analysis.flow.findHolder(argument);
+    if (!id || !isOnHost(argument, symbols))
+      continue;
+    const Holder &holder = analysis.flow.holders[*id];
+    const Fate &fate = analysis.lifetimes.getFate(*id);
+    bool isPassedOnAsHost =
+        llvm::any_of(holder.uses, [&](const Holder::Use &use) {
+          return llvm::any_of(use.op->getOpOperands(), [&](OpOperand &operand) {
+            return operand.get() == use.value && expectsHost(operand, symbols);
+          });
+        });
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type || !type.getLayout().isIdentity() || isPassedOnAsHost ||
+        fate.escape || fate.returned || fate.freed)
+      continue;
+    if ((fate.ordering.concurrent && fate.changed) ||
+        (!holder.targets.empty() && !function.getFunctionBody().hasOneBlock()))
+      residents.push_back({argument, fate.changed});
+  }
+  return residents;
+}
+
+/// Fetches the arguments before all streams start, and writes them back after
+/// all have finished.
+static void makeResident(FunctionOpInterface function,
+                         ArrayRef<Resident> residents, ArrayRef<Pool> pools) {
+  SmallVector<Attribute> streams = getOtherStreams(function);
+  auto b =
+      ImplicitLocOpBuilder::atBlockBegin(function.getLoc(), &function.front());
+  Type token = b.getType<TokenType>();
+  SmallVector<std::pair<Value, Value>> changed;
+  for (auto [argument, changes] : residents) {
+    Attribute space = cast<MemRefType>(argument.getType()).getMemorySpace();
+    if (pools[findDevicePool(pools, space)].space != space)
+      continue;
+    auto uses = llvm::to_vector(llvm::make_pointer_range(argument.getUses()));
+    Value copy = allocateLike(b, argument);
+    for (OpOperand *use : uses)
+      use->set(copy);
+    WaitOp::create(b, SwapInOp::create(b, token, argument, copy));
+    if (changes)
+      changed.emplace_back(copy, argument);
+  }
+  for (Attribute stream : streams)
+    WaitOp::create(b, RecordOp::create(b, token))
+        ->setAttr(annotation::stream, stream);
+
+  for (Operation *exit : getExits(function)) {
+    b.setInsertionPoint(exit);
+    awaitStreams(b, streams);
+    for (auto [copy, argument] : changed)
+      WaitOp::create(b, SwapOutOp::create(b, token, copy, argument));
+  }
+}
+
+static Value copyToHost(Operation *exit, Value value, StringAttr host,
+                        ArrayRef<Attribute> streams) {
+  ImplicitLocOpBuilder b(value.getLoc(), exit);
+  awaitStreams(b, streams);
+  memref::AllocOp copy = allocateLike(b, value);
   copy->setDiscardableAttr(annotation::pool, host);
   WaitOp::create(b, SwapOutOp::create(b, b.getType<TokenType>(), value, copy));
   return copy;
@@ -113,10 +230,8 @@ static LogicalResult placeResults(FunctionOpInterface function, bool placesAll,
                                   const Pool &pool,
                                   SymbolTableCollection &symbols) {
   StringAttr host = pool.name;
-  SmallVector<Operation *> exits;
-  for (Block &block : function.getFunctionBody())
-    if (block.back().hasTrait<OpTrait::ReturnLike>())
-      exits.push_back(&block.back());
+  SmallVector<Operation *> exits = getExits(function);
+  SmallVector<Attribute> streams = getOtherStreams(function);
   auto canPlace = [&](Value value) {
     return isOnHost(value, symbols) ||
            (newBuffers.values.contains(getViewRoot(value)) &&
@@ -151,7 +266,7 @@ static LogicalResult placeResults(FunctionOpInterface function, bool placesAll,
       if (newBuffers.values.at(root) && exits.size() == 1)
         root.getDefiningOp()->setDiscardableAttr(annotation::pool, host);
       else
-        result.set(copyToHost(exit, result.get(), host));
+        result.set(copyToHost(exit, result.get(), host, streams));
     }
   return success();
 }
@@ -165,7 +280,7 @@ LogicalResult stow::placeOnHost(ModuleOp module, ArrayRef<OnHost> kinds,
         global->setDiscardableAttr(annotation::pool, host);
     });
 
-  bool hasResults = llvm::is_contained(kinds, OnHost::Results);
+  bool needsAnalysis = llvm::is_contained(kinds, OnHost::Results);
   SymbolTableCollection symbols;
   auto places = [&](OnHost kind, FunctionOpInterface function) {
     return llvm::is_contained(kinds, kind) &&
@@ -174,7 +289,10 @@ LogicalResult stow::placeOnHost(ModuleOp module, ArrayRef<OnHost> kinds,
   module.walk([&](FunctionOpInterface function) {
     if (function.isExternal())
       return;
-    hasResults |= hasPool(function.getAllResultAttrs());
+    needsAnalysis |= hasPool(function.getAllResultAttrs()) ||
+                     ((places(OnHost::Arguments, function) ||
+                       hasPool(function.getAllArgAttrs())) &&
+                      !isSequential(function));
     for (Block &block : function.getFunctionBody())
       hoistHostConstants(block, symbols);
     if (!places(OnHost::Arguments, function))
@@ -185,12 +303,14 @@ LogicalResult stow::placeOnHost(ModuleOp module, ArrayRef<OnHost> kinds,
                 [](unsigned) { return true; });
     function.setAllArgAttrs(attrs);
   });
-  if (!hasResults)
+  if (!needsAnalysis)
     return success();
 
   NewBuffers newBuffers;
+  DenseMap<Operation *, SmallVector<Resident>> residents;
   auto onFunction = [&](FunctionAnalysis &analysis, const FunctionPlan &plan) {
     newBuffers.add(analysis, plan);
+    residents[analysis.function] = findResidents(analysis, symbols);
   };
   PlannerOptions quick = options;
   quick.effort = offsets::Effort::Low;
@@ -198,6 +318,10 @@ LogicalResult stow::placeOnHost(ModuleOp module, ArrayRef<OnHost> kinds,
   FailureOr<ModulePlan> plan = planModule(module, quick);
   if (failed(plan))
     return failure();
+  for (const FunctionPlan &function : plan->functions)
+    if (!residents[function.function].empty())
+      makeResident(function.function, residents[function.function],
+                   plan->pools);
   // A callee's marks tell its callers where its results are.
   for (const FunctionPlan &function : plan->functions)
     if (failed(placeResults(

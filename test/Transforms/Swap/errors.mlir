@@ -52,9 +52,9 @@ func.func @strided(%h: !strided {stow.pool = "host"}, %x: f32) {
 
 // -----
 
-func.func @written_on_a_stream(%h: memref<4xf32> {stow.pool = "host"}, %x: f32) {
+func.func @written_in_any_order(%h: memref<4xf32> {stow.pool = "host"}, %x: f32) attributes {stow.any_order} {
   // expected-error @below {{other streams or tasks use it}}
-  linalg.fill {stow.stream = 1} ins(%x : f32) outs(%h : memref<4xf32>)
+  linalg.fill ins(%x : f32) outs(%h : memref<4xf32>)
   return
 }
 

@@ -88,6 +88,33 @@ func.func @freed(%h: !b {stow.pool = "host"}, %x: f32) {
   return
 }
 
+// What another stream writes arrives before that starts, and leaves after it.
+// CHECK-LABEL: func @written_on_a_stream
+// CHECK:      stow.swap_in %arg0 to %[[COPY:[^ ]*]]
+// CHECK-NEXT: stow.wait
+// CHECK-NEXT: %[[START:.*]] = stow.record{{$}}
+// CHECK-NEXT: stow.wait %[[START]] {stow.stream = 1
+// CHECK-NEXT: memref.store %arg1, %[[COPY]]
+// CHECK-NEXT: %[[END:.*]] = stow.record {stow.stream = 1
+// CHECK-NEXT: stow.wait %[[END]]{{$}}
+// CHECK-NEXT: stow.swap_out %[[COPY]] to %arg0
+func.func @written_on_a_stream(%h: !b {stow.pool = "host"}, %x: f32, %i: index) {
+  memref.store %x, %h[%i] {stow.stream = 1} : !b
+  return
+}
+
+// CHECK-LABEL: func @carried_between_blocks
+// CHECK: stow.swap_in %arg0 to %[[COPY:[^ ]*]]
+// CHECK: cf.cond_br %arg2, ^bb1(%[[COPY]]
+// CHECK: linalg.fill
+// CHECK: stow.swap_out %[[COPY]] to %arg0
+func.func @carried_between_blocks(%h: !b {stow.pool = "host"}, %other: !b, %c: i1, %x: f32) {
+  cf.cond_br %c, ^join(%h : !b), ^join(%other : !b)
+^join(%either: !b):
+  linalg.fill ins(%x : f32) outs(%either : !b)
+  return
+}
+
 // A callee that takes a host buffer finds it up to date.
 // CHECK-LABEL: func @passed_on
 // CHECK: stow.swap_out %{{.*}} to %arg0

@@ -113,7 +113,11 @@ def plan_batch(cases, options, report):
     bare = [Case(c.seed, c.text.replace('stow.pool = "host"', ""), "") for c in cases]
     references = attempt(bare, lambda _: None, f"{plain} skip={skip} report=-")
     for case, (_, (text, summary)) in zip(cases, references, strict=True):
-        most = int(re.findall(r"total: (\d+)", summary)[0])
+        if EXCUSES.search(summary):
+            continue
+        total = re.search(r"total: (\d+)", summary)
+        assert total, f"seed {case.seed}: {summary}"
+        most = int(total[1])
         rng = random.Random(case.seed)
         spare = rng.choice([0, 0, rng.random(), rng.random(), 1])
         case.budget = least[case.seed] + int(spare * max(most - least[case.seed], 0))
@@ -121,6 +125,7 @@ def plan_batch(cases, options, report):
         if case.budget >= most and '"host"' not in case.text and "host=" not in options:
             case.fits = True
 
+    cases = [case for case in cases if case.unswapped]
     for case, (text, error) in attempt(cases, lambda case: case.budget):
         case.planned = text
         if error:
