@@ -5,9 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pools.h"
+#include "Analysis/Timing.h"
 #include "Report/PlanReport.h"
 #include "Report/Reports.h"
 #include "Transforms/Swap/HostPlacement.h"
+#include "Transforms/Swap/Slices.h"
 #include "Transforms/Swap/SwapSearch.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -107,6 +109,53 @@ static bool onlyAllocatesOnHost(ModuleOp module) {
               .wasInterrupted();
 }
 
+namespace {
+struct Outcome {
+  OwningOpRef<ModuleOp> module;
+  /// Of the last pool that was looked at.
+  std::unique_ptr<SwapSearch> search;
+  SwapSearch::Attempt attempt;
+  std::optional<unsigned> overfullPool;
+  double seconds = 0;
+
+  /// What fits comes first, the quicker before the slower.
+  std::pair<int64_t, double> getRank() const {
+    return {overfullPool ? attempt.total : 0, seconds};
+  }
+};
+} // namespace
+
+static FailureOr<Outcome> fitPools(OwningOpRef<ModuleOp> module,
+                                   const PlannerOptions &options,
+                                   const swaps::SolverOptions &solver) {
+  SmallVector<Pool, 0> pools = getPools(*module, options);
+  bool usesHost = usesHostPool(*module);
+  Outcome outcome{std::move(module)};
+  for (auto [index, pool] : llvm::enumerate(pools)) {
+    if (index == findHostPool(pools) || (!usesHost && !pool.capacity))
+      continue;
+    outcome.search =
+        std::make_unique<SwapSearch>(*outcome.module, options, solver, index);
+    // A program that fits by computing on its own host allocations keeps
+    // working, though the verifier warns.
+    FailureOr<SwapSearch::Attempt> attempt = outcome.search->run(
+        /*mayStay=*/usesHost && onlyAllocatesOnHost(*outcome.module));
+    if (failed(attempt))
+      return failure();
+    outcome.attempt = std::move(*attempt);
+    if (outcome.attempt.total > pool.capacity.value_or(INT64_MAX)) {
+      outcome.overfullPool = index;
+      return outcome;
+    }
+    if (outcome.attempt.module)
+      outcome.module = std::move(outcome.attempt.module);
+  }
+  outcome.module->walk([&](FunctionOpInterface function) {
+    outcome.seconds += predictTiming(function).seconds;
+  });
+  return outcome;
+}
+
 LogicalResult InsertSwapsPass::run() {
   ModuleOp module = getOperation();
   FailureOr<PlannerOptions> options = checkPlannerOptions(
@@ -122,12 +171,9 @@ LogicalResult InsertSwapsPass::run() {
 
   SmallVector<Pool, 0> pools = getPools(module, *options);
   bool usesHost = !host.empty() || usesHostPool(module);
-  auto devicePools = llvm::filter_to_vector(
-      llvm::seq<unsigned>(pools.size()), [&](unsigned pool) {
-        return pool != findHostPool(pools) &&
-               (usesHost || pools[pool].capacity);
-      });
-  if (devicePools.empty() || !isPlannable(module, arena)) {
+  bool hasBudget = llvm::any_of(
+      pools, [](const Pool &pool) { return pool.capacity.has_value(); });
+  if ((!usesHost && !hasBudget) || !isPlannable(module, arena)) {
     markAllAnalysesPreserved();
     return success();
   }
@@ -136,19 +182,21 @@ LogicalResult InsertSwapsPass::run() {
   OwningOpRef<ModuleOp> current = cloneDetached(module, clones);
   if (usesHost && failed(placeOnHost(*current, onHost, *options)))
     return failure();
-  for (unsigned pool : devicePools) {
-    SwapSearch search(*current, *options, *solver, pool);
-    // A program that fits by computing on its own host allocations keeps
-    // working, though the verifier warns.
-    bool mayStay = usesHost && onlyAllocatesOnHost(*current);
-    FailureOr<SwapSearch::Attempt> attempt = search.run(mayStay);
-    if (failed(attempt))
-      return failure();
-    if (attempt->total > pools[pool].capacity.value_or(INT64_MAX))
-      return refuse(search, *attempt, pool);
-    if (attempt->module)
-      current = std::move(attempt->module);
+  OwningOpRef<ModuleOp> sliced = usesHost ? current->clone() : nullptr;
+  FailureOr<Outcome> best = fitPools(std::move(current), *options, *solver);
+  Slicing slicing =
+      succeeded(best) && sliced ? swapInSlices(*sliced, pools) : Slicing::None;
+  // Not every back end can copy a strided slice, so that is a last resort.
+  if (slicing == Slicing::Contiguous ||
+      (slicing == Slicing::Strided && best->overfullPool)) {
+    FailureOr<Outcome> other = fitPools(std::move(sliced), *options, *solver);
+    if (failed(other) || other->getRank() < best->getRank())
+      best = std::move(other);
   }
-  module.getBodyRegion().takeBody(current->getBodyRegion());
+  if (failed(best))
+    return failure();
+  if (best->overfullPool)
+    return refuse(*best->search, best->attempt, *best->overfullPool);
+  module.getBodyRegion().takeBody(best->module->getBodyRegion());
   return success();
 }

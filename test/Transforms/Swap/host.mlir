@@ -132,13 +132,13 @@ func.func @passed_on(%h: !b {stow.pool = "host"}, %x: f32, %i: index, %out: !b) 
 // Views follow the copy into the device's memory space.
 // CHECK-LABEL: func @host_in_another_space
 // CHECK: stow.swap_in %arg0 to %[[COPY:.*]] : memref<16xf32, 5> to memref<16xf32>
-// CHECK: memref.subview %[[COPY]][8] [8] [1] : memref<16xf32> to memref<8xf32, strided<[1], offset: 8>>
-!tail = memref<8xf32, strided<[1], offset: 8>, 5>
+// CHECK: memref.subview %[[COPY]][4] [12] [1] : memref<16xf32> to memref<12xf32, strided<[1], offset: 4>>
+!tail = memref<12xf32, strided<[1], offset: 4>, 5>
 module attributes {stow.target = #stow.target<pools = [
     #stow.pool<name = "device">, #stow.pool<name = "host", space = 5>]>} {
-  func.func @host_in_another_space(%h: memref<16xf32, 5> {stow.pool = "host"}, %out: memref<8xf32>) {
-    %tail = memref.subview %h[8] [8] [1] : memref<16xf32, 5> to !tail
-    memref.copy %tail, %out : !tail to memref<8xf32>
+  func.func @host_in_another_space(%h: memref<16xf32, 5> {stow.pool = "host"}, %out: memref<12xf32>) {
+    %tail = memref.subview %h[4] [12] [1] : memref<16xf32, 5> to !tail
+    memref.copy %tail, %out : !tail to memref<12xf32>
     return
   }
 }
