@@ -61,6 +61,32 @@ static bool isConstant(const Movable &movable) {
          movable.root.getDefiningOp<memref::GetGlobalOp>();
 }
 
+/// A call that gets the buffer twice and writes it. The callee would work on a
+/// copy of the host argument, which the other argument does not see.
+static Operation *findCallWithAliases(const Holder &holder,
+                                      SymbolTableCollection &symbols) {
+  for (const Holder::Use &use : holder.uses) {
+    auto call = dyn_cast<CallOpInterface>(use.op);
+    if (!call || !use.changes)
+      continue;
+    auto callee = dyn_cast_if_present<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
+    // Other views of one buffer may lie apart.
+    auto aliases =
+        llvm::make_filter_range(call->getOpOperands(), [&](OpOperand &operand) {
+          Value value = operand.get();
+          return value == use.value || value == holder.value ||
+                 (use.value == holder.value && getViewRoot(value) == use.value);
+        });
+    if (callee && !callee.isExternal() && llvm::hasNItemsOrMore(aliases, 2) &&
+        llvm::any_of(aliases, [&](OpOperand &operand) {
+          return expectsHost(operand, symbols);
+        }))
+      return call;
+  }
+  return nullptr;
+}
+
 namespace {
 class Surveyor {
 public:
@@ -86,6 +112,7 @@ private:
   int64_t getFootprint(int64_t size, int64_t alignment) const;
   void addLoad(Span span, int64_t bytes);
   void removeLoad(const Movable &movable);
+  void addPinsAsObstacles(Operation *maker, const Movable &movable);
   void addPlannedLoads();
 
   FunctionAnalysis &analysis;
@@ -332,6 +359,15 @@ void Surveyor::removeLoad(const Movable &movable) {
   }
 }
 
+void Surveyor::addPinsAsObstacles(Operation *maker, const Movable &movable) {
+  SpanSet pins;
+  for (Span span : movable.pinned)
+    pins.add(span);
+  for (Span span : pins.getSpans())
+    survey.obstacles.push_back(
+        {maker, span, movable.size, "another value may point into it"});
+}
+
 void Surveyor::addPlannedLoads() {
   Span always{0, timeline.getNumTicks() - 1};
   // The caller counts the results of a private function.
@@ -383,6 +419,8 @@ SwapSurvey Surveyor::run() {
     if (!holder.value || holder.uses.empty() ||
         !isa<BaseMemRefType>(holder.value.getType()))
       continue;
+    if (Operation *call = findCallWithAliases(holder, symbols))
+      survey.failure = {call, "the callee gets it twice, and writes it"};
     Movable movable{dyn_cast<TypedValue<MemRefType>>(holder.value)};
     movable.livesOnHost = isOnHost(holder.value, symbols);
     listAccesses(holder, movable);
@@ -400,6 +438,8 @@ SwapSurvey Surveyor::run() {
     if (reason.empty()) {
       if (!movable.livesOnHost)
         removeLoad(movable);
+      if (holder.site && !holder.targets.empty())
+        addPinsAsObstacles(flow.sites[*holder.site].op, movable);
       survey.movables.push_back(std::move(movable));
     } else if (movable.livesOnHost) {
       survey.failure = {firstUser, reason};

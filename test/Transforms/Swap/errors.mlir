@@ -114,3 +114,35 @@ module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "device
     return %a : memref<4xf32>
   }
 }
+
+// -----
+
+!b = memref<4xf32>
+func.func private @reads_what_it_wrote(%h: !b {stow.pool = "host"}, %other: !b, %x: f32, %i: index) -> f32 {
+  memref.store %x, %h[%i] : !b
+  %y = memref.load %other[%i] : !b
+  return %y : f32
+}
+func.func @passes_one_buffer_twice(%a: !b, %x: f32, %i: index) -> f32 {
+  // expected-error @below {{the callee gets it twice, and writes it}}
+  %y = call @reads_what_it_wrote(%a, %a, %x, %i) : (!b, !b, f32, index) -> f32
+  return %y : f32
+}
+
+// -----
+
+!b = memref<16xf32>
+func.func private @busy(memref<32xf32>)
+// expected-error @below {{'func.call' needs 128 bytes, and 64 bytes cannot be swapped}}
+func.func @carried_by_a_loop(%out: !b, %n: index, %step: index) {
+  // expected-note @below {{these 64 bytes cannot be swapped: another value may point into it}}
+  %a = memref.alloc() : !b
+  memref.copy %out, %a : !b to !b
+  scf.for %i = %step to %n step %step iter_args(%carried = %a) -> !b {
+    %t = memref.alloc() : memref<32xf32>
+    func.call @busy(%t) : (memref<32xf32>) -> ()
+    memref.copy %carried, %out : !b to !b
+    scf.yield %out : !b
+  }
+  return
+}

@@ -176,3 +176,20 @@ module attributes {stow.target = #stow.target<pools = [
     return
   }
 }
+
+// -----
+
+// Although no value takes it from the loop, it must be there to be yielded.
+// CHECK-LABEL: func @yielded_to_no_user
+// CHECK: stow.swap_in
+// CHECK: scf.for
+// CHECK: scf.yield
+// CHECK: stow.swap_out
+!b = memref<16xf32>
+func.func @yielded_to_no_user(%h: !b {stow.pool = "host"}, %other: !b, %x: f32, %n: index, %step: index) {
+  scf.for %i = %step to %n step %step iter_args(%unused = %other) -> !b {
+    memref.store %x, %h[%i] : !b
+    scf.yield %h : !b
+  }
+  return
+}
