@@ -33,8 +33,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_STRIP_FILES ON)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-  # dpkg-shlibdeps finds what the tools need; these are for find_package(Stow).
+  # dpkg-shlibdeps finds what the tools need, but may miss libLLVM behind a link
+  # of llvm-22-dev. The other three are for find_package(Stow).
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libmlir-22-dev, llvm-22-dev, mlir-22-tools")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "libllvm22, libmlir-22-dev, llvm-22-dev, mlir-22-tools")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++")
   include(CPack)
 endif()
