@@ -23,7 +23,7 @@ def include_all(folder: str) -> str:
 
 
 def generate(source: str, *flags: str) -> str:
-    upstream = Path(os.environ["LLVM_LIB_DIR"]).parent / "include"
+    upstream = Path(os.environ["LLVM_LIB_DIR"]).resolve().parent / "include"
     text = subprocess.run(
         ["mlir-tblgen", *flags, f"-I{ROOT / 'include'}", f"-I{upstream}"],
         input=source,
