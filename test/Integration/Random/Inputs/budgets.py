@@ -82,12 +82,23 @@ def plan(modules, options):
     plans = [text.strip() for text in done.stdout.split(MARKER)]
     errors = re.findall(r"error: (.*)", done.stderr)
     if done.returncode in (0, 1) and plans.count("") == len(errors):
-        summaries = re.findall(r"(?m)^@p\d+\n(?: .*\n)*", done.stderr)
-        summaries += [""] * len(plans)
-        return [(text, (summaries if text else errors).pop(0)) for text in plans]
+        summaries = dict(re.findall(r"(?m)^(@p\d+)\n((?: .*\n)*)", done.stderr))
+        return [
+            (text, summaries.get(re.search(r"@p\d+", text)[0], ""))
+            if text
+            else ("", errors.pop(0))
+            for text in plans
+        ]
     if len(modules) == 1:
         return [("", done.stderr[:1000])]
     return [plan([module], options)[0] for module in modules]
+
+
+def is_unchanged(case, options):
+    # Tiling does no more than a budget asks for.
+    if "tensor<" in case.text and "skip=tile" not in options:
+        return "stow.swap" not in case.planned
+    return case.planned.splitlines()[1:] == case.unswapped.splitlines()[1:]
 
 
 def plan_batch(cases, options, report):
@@ -132,8 +143,8 @@ def plan_batch(cases, options, report):
             report(case, f"the least budget is {least[case.seed]}, but {error}")
         elif line := find_host_compute(text):
             report(case, f"computes on the host: {line}")
-        elif case.fits and "stow.swap" in text:
-            report(case, "fits as it is, but has swaps")
+        elif case.fits and not is_unchanged(case, options):
+            report(case, "fits as it is, but has changed")
     return [case for case in cases if case.planned]
 
 
