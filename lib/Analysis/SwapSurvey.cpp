@@ -344,6 +344,12 @@ StringRef Surveyor::describe(HolderId id, Movable &movable) {
       });
   if (movable.isSpread && !holder.targets.empty())
     return "several blocks use it, and other values may point into it";
+  // A copy made inside a loop could still be in use on the next trip.
+  if (fate.ordering.concurrent)
+    for (const Movable::Access &access : movable.accesses)
+      if (Operation *outer = holder.block->findAncestorOpInBlock(*access.op);
+          outer && outer != access.op && !access.onHost)
+        movable.pinned.push_back(timeline.getSpan(outer));
   return pinWhileAliased(id, movable);
 }
 

@@ -193,3 +193,19 @@ func.func @yielded_to_no_user(%h: !b {stow.pool = "host"}, %other: !b, %x: f32, 
   }
   return
 }
+
+// -----
+
+// Another stream may still read it when the next trip starts.
+// CHECK-LABEL: func @read_on_a_stream_in_a_loop
+// CHECK: stow.swap_in
+// CHECK: scf.for
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [#stow.pool<name = "device", capacity = 128>]>} {
+  func.func @read_on_a_stream_in_a_loop(%h: !b {stow.pool = "host"}, %out: !b, %n: index, %step: index) {
+    scf.for %i = %step to %n step %step {
+      memref.copy %h, %out {stow.stream = 1} : !b to !b
+    }
+    return
+  }
+}

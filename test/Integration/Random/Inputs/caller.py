@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from execute import execute
-from kernels import HOST, dense
+from kernels import HOST, SLACK, dense
 
 ALLOCATOR = Path(__file__).with_name("allocator.mlir").read_text()
 MEMREF = r"memref<((?:[\d?]+x)*)(\w+)>"
@@ -22,7 +22,12 @@ class Outcome(NamedTuple):
 
 
 def extents(dims):
-    return [8 if extent == "?" else int(extent) for extent in dims.split("x")[:-1]]
+    return list(map(int, dims.split("x")[:-1]))
+
+
+def actual(dims, attributes):
+    bound = re.search(r"stow\.bound = \[(\d+)", attributes)
+    return f"{int(bound[1]) - SLACK}x" if bound else dims
 
 
 def size(dims, element):
@@ -85,12 +90,12 @@ def write_caller(name, arguments, results):
             before.append(f"{value} = memref.alloc() : {kind}")
             frees.append(f"memref.dealloc {value} : {kind}")
         else:
-            shape = extents(dims)
+            shape = extents(actual(dims, attributes))
             data = dense(rng, shape[-1], element) if shape else "0"
             if len(shape) == 2:
                 rows = (dense(rng, shape[1], element) for _ in range(shape[0]))
                 data = f"[{', '.join(rows)}]"
-            static = kind.replace("?", "8")
+            static = f"memref<{actual(dims, attributes)}{element}>"
             tables.append(
                 f'memref.global "private" {"constant" * (i in (2, 3))}'
                 f" @{name}_given{i} : {static} = dense<{data}>"
@@ -153,7 +158,7 @@ def run_kernels(modules, counts_given):
         others = re.findall(rf"memref\.global.*_device_arena : {MEMREF}", body)
         if counts_given:
             others += [
-                (dims, element)
+                (actual(dims, attributes), element)
                 for dims, element, attributes in arguments
                 if not re.search("host|arena|result", attributes)
             ]

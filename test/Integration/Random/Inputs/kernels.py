@@ -5,6 +5,8 @@ from builder import Scope, typed
 from tensors import TensorProgram
 
 COMMON = [("%zero", "index"), ("%sum", "memref<i32>")]
+# A dynamic argument is this much shorter than its bound.
+SLACK = 4
 HOST = 'stow.pool = "host"'
 
 
@@ -134,7 +136,7 @@ class BufferKernel(BufferProgram):
             return f"{{{HOST}}}" if self.rng.random() < chance else ""
 
         given = [(name, f"{each} {mark()}") for name, each in self.read_only + written]
-        given.append((bounded, f"{dynamic} {{stow.bound = [8]}}"))
+        given.append((bounded, f"{dynamic} {{stow.bound = [{kind.length + SLACK}]}}"))
         attributes = "attributes {stow.any_order}" if self.any_order else ""
         self.function(f"@{self.name}|{attributes}", COMMON + given, body)
         data = dense(self.rng, self.constant.length, self.constant.element)
