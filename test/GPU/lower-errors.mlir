@@ -119,9 +119,10 @@ func.func @f(%a: memref<4xf32> {stow.pool = "host"}, %b: memref<4xf32>) {
 
 // -----
 
-func.func @f(%a: memref<4xf32, strided<[2]>>, %b: memref<4xf32> {stow.pool = "host"}) {
-  // expected-error @below {{is not known to be contiguous}}
-  %token = stow.swap_out %a to %b : memref<4xf32, strided<[2]>> to memref<4xf32>
+!halves = memref<4xf32, affine_map<(i) -> (i floordiv 2 + i mod 2 * 2)>>
+func.func @f(%a: !halves, %b: memref<4xf32> {stow.pool = "host"}) {
+  // expected-error @below {{is not strided}}
+  %token = stow.swap_out %a to %b : !halves to memref<4xf32>
   stow.wait %token
   return
 }

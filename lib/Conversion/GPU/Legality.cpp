@@ -9,7 +9,6 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
@@ -238,9 +237,8 @@ static LogicalResult checkGlobal(Operation *user, FlatSymbolRefAttr name,
 static LogicalResult checkSwap(SwapOpInterface swap) {
   for (MemRefType type :
        {swap.getSource().getType(), swap.getTarget().getType()})
-    if (!type.getLayout().isIdentity() &&
-        !memref::isStaticShapeAndContiguousRowMajor(type))
-      return refuse(swap) << type << " is not known to be contiguous";
+    if (!type.isStrided())
+      return refuse(swap) << type << " is not strided";
   return success();
 }
 
