@@ -7,6 +7,7 @@
 #include "Conversion/IsolateAccumulators.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -68,13 +69,19 @@ static SetVector<memref::ViewOp> findAccumulators(func::FuncOp function) {
 }
 
 /// A private function still gets external linkage in LLVM. It is named after
-/// its caller so that two programs can be linked together.
+/// its caller so that two programs can be linked together. A caller with a
+/// linkage of its own may stand in both, so its identity is internal.
 static func::FuncOp createIdentity(func::FuncOp caller, Type type) {
   ImplicitLocOpBuilder b(caller.getLoc(), caller.getContext());
   auto identity = func::FuncOp::create(b, (caller.getName() + "_isolate").str(),
                                        b.getFunctionType(type, type));
   identity.setPrivate();
   identity->setDiscardableAttr("passthrough", b.getStrArrayAttr({"noinline"}));
+  constexpr StringLiteral linkage = "llvm.linkage";
+  if (auto own = caller->getAttrOfType<LLVM::LinkageAttr>(linkage);
+      own && own.getLinkage() != LLVM::Linkage::External)
+    identity->setDiscardableAttr(
+        linkage, b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
   b.setInsertionPointToStart(identity.addEntryBlock());
   func::ReturnOp::create(b, identity.getArgument(0));
   return identity;
