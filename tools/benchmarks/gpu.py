@@ -3,7 +3,7 @@
 usage: gpu.py FOLDER [MODEL...]
 
 A budget is the results plus a share of the rest of the unswapped peak. Each plan
-is made from times that were measured on the same GPU.
+is made from times that were measured on the same GPU, under the same budget.
 """
 
 import ctypes
@@ -57,11 +57,13 @@ def print_rows(model: Path, folder: Path) -> str:
     """Returns the name of the GPU."""
     executable, measured = build(model, folder / "step"), folder / "measured.mlir"
     unswapped = run(executable, RUNS)
-    measured.write_text(run(executable, RUNS, "--measure"), encoding="utf-8")
     peak, results = int(find("memory:", unswapped)), int(find("results:", unswapped))
     for share in SHARES:
         budget = results + (peak - results) * share // 100
         try:
+            # The budget decides which ops are fused, and so which are measured.
+            times = run(build(model, executable, f"budget={budget}"), RUNS, "--measure")
+            measured.write_text(times, encoding="utf-8")
             options = f"budget={budget} swaps={{serial}}"
             serial = run(build(measured, executable, options), RUNS)
             report = run(build(measured, executable, f"budget={budget}"), RUNS)
@@ -76,7 +78,7 @@ def print_rows(model: Path, folder: Path) -> str:
             find("memory:", report),
             find("fell by:", report),
             "NO" if "DIFFERS" in report + serial else "yes",
-            find("time:", unswapped),
+            find(r"(?s:unswapped:.*)time:", report),
             find("time:", serial),
             seconds,
             predicted,
