@@ -9,6 +9,7 @@
 #include "Report/BufferUses.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -65,6 +66,7 @@ struct Parameter {
   std::string name;
   Type type;
   enum class Role : uint8_t { Input, Written, Result, Arena } role;
+  StringAttr pool = {};
 };
 
 /// Prints one function's part of the header.
@@ -86,7 +88,7 @@ private:
   std::string getElementType(Type type);
   std::string findObstacle(bool isNameTaken);
   std::string printDescriptor(StringRef name, BaseMemRefType type,
-                              bool withSize = true);
+                              StringAttr pool, bool withSize = true);
   std::string printResults();
   void printPrototypes();
 
@@ -132,13 +134,14 @@ SmallVector<Parameter> FunctionPrinter::getParameters() {
   unsigned numResults = 0;
   for (BlockArgument argument : function.getArguments()) {
     unsigned number = argument.getArgNumber();
+    auto pool = function.getArgAttrOfType<StringAttr>(number, annotation::pool);
     if (function.getArgAttr(number, "bufferize.result"))
       parameters.push_back({"out" + std::to_string(numResults++),
-                            argument.getType(), Role::Result});
+                            argument.getType(), Role::Result, pool});
     else
       parameters.push_back(
           {"arg" + std::to_string(number), argument.getType(),
-           uses.isReadOnly(argument) ? Role::Input : Role::Written});
+           uses.isReadOnly(argument) ? Role::Input : Role::Written, pool});
   }
   Names local;
   for (const FramePlan &frame : plan.frames)
@@ -201,8 +204,10 @@ std::string FunctionPrinter::findObstacle(bool isNameTaken) {
 /// Returns the name of the structure.
 std::string FunctionPrinter::printDescriptor(StringRef name,
                                              BaseMemRefType type,
-                                             bool withSize) {
-  os << "\n" << toComment(llvm::formatv("{0}: {1}", name, Type(type)));
+                                             StringAttr pool, bool withSize) {
+  std::string place = pool ? ", in pool \"" + pool.str() + "\"" : "";
+  os << "\n"
+     << toComment(llvm::formatv("{0}: {1}{2}", name, Type(type), place));
   if (auto bytes = withSize ? getByteSize(type, layout) : std::nullopt)
     define(name + "_size", *bytes);
   os << "typedef struct {\n";
@@ -226,11 +231,13 @@ std::string FunctionPrinter::printResults() {
   for (auto [number, type] : llvm::enumerate(function.getResultTypes())) {
     std::string name = "result" + std::to_string(number);
     auto buffer = dyn_cast<BaseMemRefType>(type);
-    members +=
-        "  " +
-        declare(buffer ? printDescriptor(name, buffer) : getScalarType(type),
-                name) +
-        ";\n";
+    auto pool =
+        function.getResultAttrOfType<StringAttr>(number, annotation::pool);
+    members += "  " +
+               declare(buffer ? printDescriptor(name, buffer, pool)
+                              : getScalarType(type),
+                       name) +
+               ";\n";
   }
   std::string structure = names.claim(prefix + "_results");
   os << "\ntypedef struct {\n" << members << "} " << structure << ";\n";
@@ -293,14 +300,14 @@ void FunctionPrinter::printPrototypes() {
   }
 
   std::string locals;
-  for (auto [name, type, role] : getParameters()) {
+  for (auto [name, type, role, pool] : getParameters()) {
     auto buffer = dyn_cast<BaseMemRefType>(type);
     if (!buffer) {
       passOn(getScalarType(type), name);
       continue;
     }
     bool isArena = role == Parameter::Role::Arena;
-    std::string structure = printDescriptor(name, buffer, !isArena);
+    std::string structure = printDescriptor(name, buffer, pool, !isArena);
     if (role == Parameter::Role::Result)
       define(name + "_alignment", outParameterAlignment);
     passOn(structure + " *", name);

@@ -229,6 +229,7 @@ function showSwaps() {
     formatX: (x) => formatSeconds(x, 8),
     getRows: () => [[2.5, "compute"], [1.5, "to host"], [0.5, "from host"]],
   });
+  select("#swap-key").replaceChildren(makeSwatch("stall"), "stall");
   const bound = swaps.seconds_lower_bound;
   select("#swap-summary").textContent =
     `${formatBytes(swaps.bytes_to_host)} to the host, ${formatBytes(swaps.bytes_from_host)} from it` +

@@ -92,6 +92,7 @@ def test_figures_and_hover():
 
     copy = hover(locate("swapChart", "r.color === 'from-host'"))
     assert "stow.swap_in" in copy and "Stall6.04 µs" in copy, copy
+    assert read("#swap-key") == "stall"
     assert tab.evaluate("memoryChart.marked[0].buffer.name") == "late"
 
 
