@@ -6,8 +6,11 @@
 
 #include "Conversion/FilledBuffers.h"
 
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "stow/Dialect/MemoryOps.h"
 
 using namespace mlir;
 using namespace stow;
@@ -19,6 +22,17 @@ static bool onlyAccesses(Operation *user, Value buffer) {
          (hasEffect<MemoryEffects::Read>(user, buffer) ||
           hasEffect<MemoryEffects::Write>(user, buffer)) &&
          !hasEffect<MemoryEffects::Free>(user, buffer);
+}
+
+/// Whether `user` may still run when the ops after it in `block` do.
+static bool mayRunLater(Operation *user, Block *block) {
+  for (; user != block->getParentOp(); user = user->getParentOp()) {
+    auto launch = dyn_cast<gpu::AsyncOpInterface>(user);
+    if ((launch && launch.getAsyncToken()) ||
+        isa<async::ExecuteOp, memref::DmaStartOp, SwapOpInterface>(user))
+      return true;
+  }
+  return false;
 }
 
 static void adopt(bufferization::ToTensorOp op) {
@@ -33,7 +47,7 @@ static void adopt(bufferization::ToTensorOp op) {
     if (user == op || isa<memref::DimOp>(user))
       continue;
     Operation *step = block->findAncestorOpInBlock(*user);
-    if (!step || !onlyAccesses(user, buffer))
+    if (!step || !onlyAccesses(user, buffer) || mayRunLater(user, block))
       return;
     if (lastAccess->isBeforeInBlock(step))
       lastAccess = step;

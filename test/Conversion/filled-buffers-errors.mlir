@@ -22,3 +22,20 @@ func.func @escapes() -> tensor<i32> {
   %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
   return %tensor : tensor<i32>
 }
+
+// -----
+
+// In place, the insertion would race with the task.
+func.func @read_by_task(%seen: memref<i32>, %x: i32, %y: i32) -> tensor<i32> {
+  %buffer = memref.alloc() : memref<i32>
+  memref.store %x, %buffer[] : memref<i32>
+  %task = async.execute {
+    memref.copy %buffer, %seen : memref<i32> to memref<i32>
+    async.yield
+  }
+  // expected-error @below {{to_tensor ops without `restrict` are not supported}}
+  %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
+  %changed = tensor.insert %y into %tensor[] : tensor<i32>
+  async.await %task : !async.token
+  return %changed : tensor<i32>
+}
