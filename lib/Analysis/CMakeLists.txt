@@ -1,4 +1,5 @@
 stow_add_library(StowAnalysis
+  AddressConstraints.cpp
   Assembly.cpp
   BufferFlow.cpp
   BufferSharing.cpp
@@ -20,6 +21,7 @@ stow_add_library(StowAnalysis
   Pools.cpp
   SizeBounds.cpp
   StridedUses.cpp
+  SwapLoads.cpp
   SwapPlan.cpp
   SwapSurvey.cpp
   TensorGraph.cpp

@@ -10,21 +10,8 @@
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
-#include <map>
-
 using namespace mlir;
 using namespace stow;
-
-static int64_t getCount(ArrayAttr list, size_t index) {
-  return index < list.size() ? cast<IntegerAttr>(list[index]).getInt() : 0;
-}
-
-template <typename AttrT>
-static AttrT getAnnotation(const BufferPlan &buffer, StringRef name) {
-  return buffer.site.kind == Site::Kind::Allocation
-             ? buffer.site.op->getAttrOfType<AttrT>(name)
-             : AttrT();
-}
 
 namespace {
 class FrameSolver {
@@ -38,24 +25,16 @@ public:
   LogicalResult run();
 
 private:
-  LogicalResult checkGroups();
   void extendUnions();
   void findDeaths();
   LogicalResult sizeLanes(SiteId id);
   void addRows(SiteId id, offsets::Problem &problem);
-  LogicalResult addConstraints(const FramePlan &frame,
-                               offsets::Problem &problem);
   void addStreamOrder(const FramePlan &frame, offsets::Problem &problem);
   SmallVector<SiteId> addBins(const FramePlan &frame,
                               offsets::Problem &problem);
 
   LogicalResult diagnose(const FramePlan &frame, llvm::Error error);
   LogicalResult solve(FramePlan &frame);
-
-  /// Whether offsets in the frame are addresses in the pool.
-  bool isAbsolute(const FramePlan &frame) const {
-    return frame.isScratch() && plan.isEntry;
-  }
 
   FunctionAnalysis &analysis;
   ArrayRef<Pool> pools;
@@ -69,34 +48,6 @@ private:
   std::vector<std::vector<SmallVector<SlotCopy>>> coalesced;
 };
 } // namespace
-
-/// Buffers that are tied together must be placed by one run of the solver.
-LogicalResult FrameSolver::checkGroups() {
-  DenseMap<std::pair<StringRef, Attribute>, const BufferPlan *> firstMembers;
-  for (const BufferPlan &buffer : plan.buffers) {
-    if (getAnnotation<IntegerAttr>(buffer, annotation::offset) &&
-        !isAbsolute(plan.frames[buffer.frame]))
-      return buffer.site.op->emitError(
-          "'stow.offset' needs a buffer of a public function, outside "
-          "parallel loops");
-    for (StringRef kind : {annotation::contiguous, annotation::unionOf}) {
-      auto membership = getAnnotation<ArrayAttr>(buffer, kind);
-      if (!membership)
-        continue;
-      const BufferPlan *first =
-          firstMembers.try_emplace({kind, membership[0]}, &buffer)
-              .first->second;
-      if (first->frame == buffer.frame)
-        continue;
-      InFlightDiagnostic error = buffer.site.op->emitError("the members of '")
-                                 << kind << "' " << membership[0]
-                                 << " lie in different blocks of memory";
-      error.attachNote(first->site.op->getLoc()) << "the first member";
-      return error;
-    }
-  }
-  return success();
-}
 
 /// A union's member may read what another wrote, so all live as long as any.
 void FrameSolver::extendUnions() {
@@ -190,59 +141,6 @@ void FrameSolver::addRows(SiteId id, offsets::Problem &problem) {
   }
 }
 
-LogicalResult FrameSolver::addConstraints(const FramePlan &frame,
-                                          offsets::Problem &problem) {
-  llvm::MapVector<Attribute, offsets::Union> unions;
-  llvm::MapVector<Attribute, std::vector<offsets::BufferId>> overlaps;
-  llvm::MapVector<Attribute, std::map<int64_t, SiteId>> lists;
-  for (SiteId id : frame.buffers) {
-    const BufferPlan &buffer = plan.buffers[id];
-    if (auto member = getAnnotation<ArrayAttr>(buffer, annotation::unionOf))
-      unions[member[0]].members.push_back({firstRow[id], getCount(member, 1)});
-    if (auto group = getAnnotation<StringAttr>(buffer, annotation::overlap))
-      overlaps[group].push_back(firstRow[id]);
-    if (auto member = getAnnotation<ArrayAttr>(buffer, annotation::contiguous))
-      if (!lists[member[0]].try_emplace(getCount(member, 1), id).second)
-        return buffer.site.op->emitError("position ")
-               << getCount(member, 1) << " of list " << member[0]
-               << " is taken twice";
-  }
-
-  // A member that follows another needs only the alignment that it asks for.
-  auto relax = [&](SiteId id) {
-    problem.buffers[firstRow[id]].alignment = plan.buffers[id].leastAlignment;
-  };
-  for (const auto &members : llvm::make_second_range(lists)) {
-    offsets::ContiguousList &list = problem.contiguousLists.emplace_back();
-    for (SiteId id : llvm::make_second_range(members)) {
-      if (!list.members.empty())
-        relax(id);
-      list.members.push_back(firstRow[id]);
-      list.guard = std::max(
-          list.guard, getCount(getAnnotation<ArrayAttr>(plan.buffers[id],
-                                                        annotation::contiguous),
-                               2));
-    }
-  }
-  for (SiteId id : frame.buffers) {
-    auto member =
-        getAnnotation<ArrayAttr>(plan.buffers[id], annotation::unionOf);
-    if ((member && getCount(member, 1) != 0) ||
-        problem.buffers[firstRow[id]].fixedOffset)
-      relax(id);
-  }
-
-  llvm::append_range(problem.unions, llvm::make_second_range(unions));
-  llvm::append_range(problem.allowedOverlaps,
-                     llvm::make_second_range(overlaps));
-  for (ArrayRef<SlotCopy> group : coalesced[&frame - plan.frames.data()]) {
-    offsets::Union &shared = problem.unions.emplace_back();
-    for (auto [id, copy] : group)
-      shared.members.push_back({firstRow[id] + copy});
-  }
-  return success();
-}
-
 void FrameSolver::addStreamOrder(const FramePlan &frame,
                                  offsets::Problem &problem) {
   size_t width = 0;
@@ -268,7 +166,7 @@ void FrameSolver::addStreamOrder(const FramePlan &frame,
 SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
                                          offsets::Problem &problem) {
   SmallVector<SiteId> lenders;
-  if (!isAbsolute(frame) || analysis.lifetimes.isConcurrent() ||
+  if (!plan.isAbsolute(frame) || analysis.lifetimes.isConcurrent() ||
       !plan.function.getFunctionBody().hasOneBlock())
     return lenders;
 
@@ -367,12 +265,17 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
     addRows(id, problem);
     frame.alignment = std::max(frame.alignment, plan.buffers[id].alignment);
   }
-  if (failed(addConstraints(frame, problem)))
+  if (failed(addAddressConstraints(plan, frame, firstRow, problem)))
     return failure();
+  for (ArrayRef<SlotCopy> group : coalesced[&frame - plan.frames.data()]) {
+    offsets::Union &shared = problem.unions.emplace_back();
+    for (auto [id, copy] : group)
+      shared.members.push_back({firstRow[id] + copy});
+  }
   if (analysis.lifetimes.isConcurrent())
     addStreamOrder(frame, problem);
   problem.sizeRule = pool.sizeRule;
-  if (isAbsolute(frame))
+  if (plan.isAbsolute(frame))
     problem.reserved = pool.reserved;
   SmallVector<SiteId> lenders = addBins(frame, problem);
   if (options.onProblem && frame.isScratch())
@@ -382,7 +285,7 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
   solverOptions.effort = options.effort;
   llvm::Expected<offsets::Solution> solution =
       offsets::solve(problem, solverOptions);
-  if (solution && isAbsolute(frame) && pool.capacity) {
+  if (solution && plan.isAbsolute(frame) && pool.capacity) {
     // A search for one height prunes more than a search for the lowest.
     int64_t room = *pool.capacity - plan.getTotal(frame.pool);
     if (solution->lowerBound <= room && room < solution->height) {
@@ -436,7 +339,7 @@ LogicalResult FrameSolver::run() {
       orderings[id] = analysis.getFate(buffer.site).ordering;
     }
   }
-  if (failed(checkGroups()))
+  if (failed(checkAddressConstraints(plan)))
     return failure();
   extendUnions();
   for (SmallVector<SlotCopy> &group : coalesceSlots(analysis, plan))

@@ -7,6 +7,7 @@
 #ifndef STOW_ANALYSIS_FUNCTIONANALYSIS_H
 #define STOW_ANALYSIS_FUNCTIONANALYSIS_H
 
+#include "Analysis/AddressConstraints.h"
 #include "Analysis/Lifetimes.h"
 #include "Analysis/MemoryPlan.h"
 #include "Analysis/SizeBounds.h"
@@ -83,9 +84,6 @@ using SlotCopy = std::pair<SiteId, unsigned>;
 /// such as the results of two branches. Each group can take one offset.
 std::vector<llvm::SmallVector<SlotCopy>>
 coalesceSlots(const FunctionAnalysis &analysis, const FunctionPlan &plan);
-
-/// Whether the user has tied the buffer to an address or to other buffers.
-bool hasAddressConstraint(const Site &site);
 
 /// When a slot's bytes are needed.
 SpanSet getAliveSpans(const FunctionAnalysis &analysis,

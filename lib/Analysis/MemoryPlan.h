@@ -139,6 +139,10 @@ struct FunctionPlan {
 
   /// Null if the function has no scratch in this pool.
   const FramePlan *getScratch(unsigned pool) const;
+  /// Whether offsets in the frame are addresses in the pool.
+  bool isAbsolute(const FramePlan &frame) const {
+    return frame.isScratch() && isEntry;
+  }
   /// The bytes that the budget counts.
   int64_t getTotal(unsigned pool) const;
 };

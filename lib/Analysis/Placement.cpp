@@ -19,14 +19,6 @@ using namespace stow;
 
 using Placement = BufferPlan::Placement;
 
-bool stow::hasAddressConstraint(const Site &site) {
-  return site.kind == Site::Kind::Allocation &&
-         llvm::any_of(ArrayRef<StringRef>{annotation::offset,
-                                          annotation::contiguous,
-                                          annotation::unionOf},
-                      [&](StringRef name) { return site.op->hasAttr(name); });
-}
-
 /// The innermost parallel loop round `op`, or null.
 static Operation *getParallelLoop(Operation *op) {
   return op->getParentWithTrait<OpTrait::HasParallelRegion>();

@@ -8,7 +8,7 @@
 #define STOW_ANALYSIS_SWAPPLAN_H
 
 #include "Analysis/CostModel.h"
-#include "Analysis/SwapSurvey.h"
+#include "Analysis/SwapLoads.h"
 #include "Planning/Swap/Solver.h"
 
 namespace stow {
@@ -44,9 +44,6 @@ struct SwapGoal {
   /// By callee: how much less it needs than when it was surveyed.
   const llvm::DenseMap<mlir::Operation *, int64_t> *savings = nullptr;
 };
-
-/// By tick: the load if every movable is on the device only when it must be.
-std::vector<int64_t> getLeastLoads(const SwapSurvey &survey);
 
 /// Solves one problem for each block, inner ones first.
 SwapPlan planSwaps(const SwapSurvey &survey, const SwapGoal &goal,
