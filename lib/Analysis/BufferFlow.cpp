@@ -266,6 +266,7 @@ void FlowBuilder::visitByEffects(Operation *op) {
     } else {
       // Where no effect is declared, reading is the least that we must assume.
       addUse(operand, reads || !writes, writes || !effectful);
+      flow.holders[getHolder(value)].uses.back().changes = mayWrite(op, value);
       if (isa<ViewLikeOpInterface>(op) && !isPure)
         continue;
       aliasResults(operand, op, /*takesAddress=*/isPure);

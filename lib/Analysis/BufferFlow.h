@@ -56,7 +56,8 @@ struct Holder {
     /// The view that the op names.
     mlir::Value value;
     bool reads = false, writes = false;
-    /// As `writes`, but false for a call whose callee is known only to read.
+    /// As `writes`, but false for a call whose callee is known only to read,
+    /// and true for an op that writes without saying where.
     bool changes = writes;
 
     /// Otherwise the op only hands the buffer on.

@@ -53,6 +53,7 @@ private:
   std::vector<int64_t> fixedLoad;
   /// The least load, given what has been decided to stay on the device.
   std::optional<LoadProfile> least;
+  DenseMap<const Movable *, SmallVector<Span>> neededSpans;
   DenseMap<Block *, Members> locals;
   /// The ops round a movable's definition.
   DenseSet<Operation *> holdLocals;
@@ -99,13 +100,16 @@ void Planner::charge(int64_t evictions, int64_t bytes) {
 /// Keeps the buffer on the device over `spans`, unless that is what takes the
 /// load above the capacity.
 bool Planner::keepsIfRoom(const Movable &movable, ArrayRef<Span> spans) {
-  SmallVector<Span> needed = getNeededSpans(movable, timeline), idle;
+  SmallVector<Span> &needed = neededSpans[&movable], idle;
+  if (needed.empty())
+    needed = getNeededSpans(movable, timeline);
   for (Span rest : spans) {
-    for (Span span : needed)
-      if (span.begin <= rest.end && rest.begin <= span.end) {
-        idle.push_back({rest.begin, span.begin - 1});
-        rest.begin = span.end + 1;
-      }
+    for (const Span *span = llvm::partition_point(
+             needed, [&](Span span) { return span.end < rest.begin; });
+         span != needed.end() && span->begin <= rest.end; ++span) {
+      idle.push_back({rest.begin, span->begin - 1});
+      rest.begin = span->end + 1;
+    }
     idle.push_back(rest);
   }
   llvm::erase_if(idle, [](Span span) { return span.begin > span.end; });
@@ -316,8 +320,11 @@ int64_t Planner::planRegions(Operation *op, const Members &open,
     llvm::MapVector<Block *, Members> members;
     for (Block *block : timeline.getBlocks(region))
       members.try_emplace(block);
+    Span whole = op == survey.function ? Span{0, timeline.getNumTicks()}
+                                       : timeline.getSpan(op);
     auto addToUsers = [&](const Movable *movable) {
-      for (const Movable::Access &access : movable->accesses)
+      for (const Movable::Access &access :
+           getAccessesIn(*movable, whole, timeline))
         if (Block *block =
                 region.findAncestorBlockInRegion(*access.op->getBlock()))
           if (Members &list = members[block];

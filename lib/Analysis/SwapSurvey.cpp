@@ -42,8 +42,7 @@ static bool overwrites(Operation *op, Value view, Value root) {
   auto effects = dyn_cast<MemoryEffectOpInterface>(op);
   auto write = effects ? effects.getEffectOnValue<MemoryEffects::Write>(view)
                        : std::nullopt;
-  if (!write || !write->getEffectOnFullRegion() ||
-      effects.getEffectOnValue<MemoryEffects::Read>(view))
+  if (!write || !write->getEffectOnFullRegion() || mayRead(op, view))
     return false;
   // Linalg claims the full region whatever its map reaches.
   auto structured = dyn_cast<IndexingMapOpInterface>(op);

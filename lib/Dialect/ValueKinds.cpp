@@ -115,3 +115,24 @@ bool stow::expectsHost(OpOperand &operand, SymbolTableCollection &symbols) {
   return op->hasTrait<OpTrait::ReturnLike>() &&
          returnsHost(dyn_cast<FunctionOpInterface>(op->getParentOp()), index);
 }
+
+template <typename Effect>
+static bool mayHaveEffect(Operation *op, Value operand) {
+  auto declared = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!declared)
+    return true;
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  declared.getEffects<Effect>(effects);
+  return llvm::any_of(effects, [&](const auto &effect) {
+    return effect.getValue() ? effect.getValue() == operand
+                             : !effect.getSymbolRef();
+  });
+}
+
+bool stow::mayRead(Operation *op, Value operand) {
+  return mayHaveEffect<MemoryEffects::Read>(op, operand);
+}
+
+bool stow::mayWrite(Operation *op, Value operand) {
+  return mayHaveEffect<MemoryEffects::Write>(op, operand);
+}

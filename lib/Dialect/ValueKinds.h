@@ -24,6 +24,11 @@ bool mayHoldAddress(mlir::Type type);
 /// Whether `op` asks for a buffer's shape, and touches none of its bytes.
 bool readsOnlyShape(mlir::Operation *op);
 
+/// An effect that names no value, or none declared at all, counts for each
+/// operand.
+bool mayRead(mlir::Operation *op, mlir::Value operand);
+bool mayWrite(mlir::Operation *op, mlir::Value operand);
+
 /// The operand of which `op` makes a view, and that view; or nulls.
 std::pair<mlir::OpOperand *, mlir::Value> getViewedOperand(mlir::Operation *op);
 

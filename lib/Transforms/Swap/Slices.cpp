@@ -24,10 +24,8 @@ using Slices = llvm::MapVector<Value, SmallVector<OpOperand *>>;
 /// Whether the op would do the same with a contiguous copy of the operand.
 static bool onlyReads(OpOperand &operand) {
   Operation *op = operand.getOwner();
-  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
-  return effects && !isa<SwapOpInterface, CallOpInterface>(op) &&
-         effects.getEffectOnValue<MemoryEffects::Read>(operand.get()) &&
-         !effects.getEffectOnValue<MemoryEffects::Write>(operand.get()) &&
+  return !isa<SwapOpInterface, CallOpInterface>(op) &&
+         mayRead(op, operand.get()) && !mayWrite(op, operand.get()) &&
          llvm::none_of(op->getResultTypes(), mayHoldBuffer);
 }
 
