@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Linalg/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/TilingInterface.h"
+#include "stow/Dialect/Annotations.h"
 
 #include <map>
 
@@ -410,6 +411,13 @@ scf::ForOp LoopBuilder::build() {
   builder.setInsertionPointToStart(forOp.getBody());
   for (const Member &member : loop.members)
     buildMember(member);
+  // A measured time is that of the whole op.
+  if (std::optional<int64_t> count = getConstantIntValue(trips))
+    for (Operation &op : *forOp.getBody())
+      if (auto cost = op.getAttrOfType<FloatAttr>(annotation::cost))
+        op.setAttr(
+            annotation::cost,
+            builder.getF64FloatAttr(cost.getValueAsDouble() / double(*count)));
   SmallVector<Value> updated;
   for (const tile::Output &output : loop.outputs) {
     const Slice &slice = computed[output.value];

@@ -1,4 +1,4 @@
-// RUN: stow-opt %s --split-input-file --stow-pipeline="skip=tile host=arguments report=-" -o /dev/null 2>&1 | FileCheck %s
+// RUN: stow-opt %s --split-input-file --stow-pipeline="host=arguments report=-" -o /dev/null 2>&1 | FileCheck %s
 
 // The product takes 2 * 64 / 100 seconds, and the copy 128 / 1000. The argument
 // comes in 0.5 + 64 / 32 seconds, and leaves in 0.5 + 64 / 16.
@@ -65,6 +65,7 @@ func.func @one_location(%x: !t) -> !t {
 
 // -----
 
+// Tiling shares each time out among the trips.
 // CHECK-LABEL: swaps of @chain
 // CHECK:       7000000.0 us without swaps
 !t = tensor<256x256xf32>
