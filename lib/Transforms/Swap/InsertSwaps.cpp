@@ -72,7 +72,8 @@ LogicalResult InsertSwapsPass::refuse(SwapSearch &search,
           unsigned overfull) {
         if (overfull != pool)
           return;
-        search.explain(error, FunctionOpInterface(plan.function).getName());
+        search.explain(error, FunctionOpInterface(plan.function).getName(),
+                       smallest.total);
         error << "; the least budget that works is " << smallest.total;
         // For a driver that compares refusals.
         error.getUnderlyingDiagnostic()->getMetadata().emplace_back(

@@ -19,7 +19,7 @@ using namespace stow;
 
 static constexpr int64_t unlimited = offsets::maxBytes;
 /// The share of the time that another attempt must promise to save.
-static constexpr double leastGain = 0.002;
+static constexpr double leastGain = 0.008;
 static constexpr size_t maxObstaclesShown = 4;
 
 OwningOpRef<ModuleOp> stow::cloneDetached(ModuleOp module, IRMapping &clones) {
@@ -176,6 +176,7 @@ FailureOr<std::optional<SwapSearch::Attempt>> SwapSearch::findQuickest() {
 
   std::optional<Attempt> best;
   std::optional<int64_t> fits, misses;
+  double missedSeconds = 0;
   int refinements = options.effort == offsets::Effort::Low    ? 1
                     : options.effort == offsets::Effort::High ? 12
                                                               : 3;
@@ -185,6 +186,7 @@ FailureOr<std::optional<SwapSearch::Attempt>> SwapSearch::findQuickest() {
       return failure();
     int64_t excess = attempt->total - capacity;
     (excess > 0 ? misses : fits) = load;
+    missedSeconds = excess > 0 ? attempt->seconds : missedSeconds;
     if (excess <= 0 && (!best || attempt->seconds < best->seconds))
       best = std::move(*attempt);
     if (!fits) {
@@ -195,12 +197,14 @@ FailureOr<std::optional<SwapSearch::Attempt>> SwapSearch::findQuickest() {
       continue;
     }
 
-    // More load saves at most the time that its bytes take out and back.
+    // More load should save the time that its bytes take out and back, or half
+    // of what the lowest load that missed would.
     int64_t step = misses ? (*misses - *fits) / 2 : -excess;
     const swaps::Link &link = costs.getLink();
-    double gain =
-        std::min(double(step) / link.toHost + double(step) / link.fromHost,
-                 best->seconds - best->secondsWithoutSwaps);
+    double gain = misses ? (best->seconds - missedSeconds) / 2
+                         : std::min(double(step) / link.toHost +
+                                        double(step) / link.fromHost,
+                                    best->seconds - best->secondsWithoutSwaps);
     if (refinements-- == 0 || capacity == unlimited ||
         gain <= leastGain * best->seconds)
       break;
@@ -241,7 +245,8 @@ std::optional<int64_t> SwapSearch::findLeastTotal() {
   return succeeded(attempt) ? std::optional(attempt->total) : std::nullopt;
 }
 
-void SwapSearch::explain(InFlightDiagnostic &error, StringRef name) {
+void SwapSearch::explain(InFlightDiagnostic &error, StringRef name,
+                         int64_t total) {
   auto *entry = llvm::find_if(functions, [&](const auto &entry) {
     return cast<FunctionOpInterface>(entry.first).getName() == name;
   });
@@ -277,7 +282,10 @@ void SwapSearch::explain(InFlightDiagnostic &error, StringRef name) {
     error << "; with all else on the host, '" << op->getName() << "' needs "
           << own << " bytes";
     if (function.results > 0)
-      error << ", beside " << function.results << " for the results";
+      error << ", beside " << function.results << " for the results"
+            << (function.leastLoads[tick] > total
+                    ? ", which lend their bytes until they are written"
+                    : "");
     if (stuck > 0)
       error << ", and " << stuck << " bytes cannot be swapped";
     error.attachNote(op->getLoc()) << "the op that needs most";

@@ -41,8 +41,10 @@ public:
   /// The total of the smallest attempt, or nothing if there is no plan.
   std::optional<int64_t> findLeastTotal();
 
-  /// Adds to an over-budget error why swaps can do no more for the function.
-  void explain(mlir::InFlightDiagnostic &error, llvm::StringRef function);
+  /// Adds to an over-budget error why swaps can do no more for the function
+  /// than bring it to `total`.
+  void explain(mlir::InFlightDiagnostic &error, llvm::StringRef function,
+               int64_t total);
 
 private:
   struct Function {
