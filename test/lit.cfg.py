@@ -32,3 +32,5 @@ config.substitutions += [
 ]
 if (build / "lib" / "StowPlugin.so").exists() and "sanitize" not in build.name:
     config.available_features.add("plugin")
+if "sanitize" in build.name:
+    config.available_features.add("sanitizers")
