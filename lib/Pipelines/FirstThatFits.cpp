@@ -7,8 +7,8 @@
 #include "Pipelines/FirstThatFits.h"
 
 #include "Report/StageLog.h"
+#include "Transforms/DiagnosticCapture.h"
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace stow;
@@ -46,40 +46,36 @@ struct FirstThatFitsPass
   void runOnOperation() override;
 
 private:
-  struct Refusal {
-    Route *route = nullptr;
-    /// Nothing if the budget was not the cause.
-    std::optional<int64_t> leastBudget;
-    std::vector<Diagnostic> errors;
-  };
-
-  std::optional<Refusal> run(Route &route);
+  /// Keeps the error of a budget that is refused, and lets all others be shown.
+  LogicalResult run(OpPassManager stages, std::optional<Diagnostic> &refusal);
 
   std::vector<Route> routes;
 };
 } // namespace
 
-std::optional<FirstThatFitsPass::Refusal> FirstThatFitsPass::run(Route &route) {
-  Refusal refusal{&route};
-  ScopedDiagnosticHandler collect(
-      &getContext(), [&, thread = llvm::get_threadid()](Diagnostic &error) {
-        if (llvm::get_threadid() != thread ||
-            error.getSeverity() != DiagnosticSeverity::Error)
-          return failure();
-        for (const DiagnosticArgument &bytes : error.getMetadata())
-          if (bytes.getKind() ==
-              DiagnosticArgument::DiagnosticArgumentKind::Integer)
-            refusal.leastBudget = bytes.getAsInteger();
-        refusal.errors.push_back(std::move(error));
-        return success();
-      });
+/// Only the refusal of a budget carries a number: the least budget that works.
+static bool isRefusal(Diagnostic &error) {
+  return !error.getMetadata().empty() &&
+         error.getMetadata().front().getKind() ==
+             DiagnosticArgument::DiagnosticArgumentKind::Integer;
+}
+
+static int64_t getLeastBudget(Diagnostic &refusal) {
+  return refusal.getMetadata().front().getAsInteger();
+}
+
+LogicalResult FirstThatFitsPass::run(OpPassManager stages,
+                                     std::optional<Diagnostic> &refusal) {
+  DiagnosticCapture capture(&getContext(), isRefusal);
   StageLog log;
-  OpPassManager stages = route.quiet;
   stages.addPass(std::make_unique<HandOverLogPass>(log));
-  if (failed(runPipeline(stages, getOperation())))
-    return refusal;
-  getAnalysis<StageLog>() = log;
-  return std::nullopt;
+  if (succeeded(runPipeline(stages, getOperation()))) {
+    getAnalysis<StageLog>() = log;
+    return success();
+  }
+  for (Diagnostic &error : capture.take())
+    refusal = std::move(error);
+  return failure();
 }
 
 void FirstThatFitsPass::runOnOperation() {
@@ -93,28 +89,32 @@ void FirstThatFitsPass::runOnOperation() {
     getAnalysis<StageLog>() = log;
   };
 
-  std::optional<Refusal> best;
+  std::optional<Diagnostic> best;
+  Route *bestRoute = nullptr;
   for (Route &route : routes) {
     if (best)
       startOver();
-    std::optional<Refusal> refusal = run(route);
-    if (!refusal)
+    std::optional<Diagnostic> refusal;
+    if (succeeded(run(route.quiet, refusal)))
       return;
-    if (!best ||
-        (refusal->leastBudget && refusal->leastBudget < best->leastBudget))
-      best = std::move(refusal);
-    if (!best->leastBudget)
+    if (!refusal)
       break;
+    if (!best || getLeastBudget(*refusal) < getLeastBudget(*best)) {
+      best = std::move(refusal);
+      bestRoute = &route;
+    }
   }
 
   signalPassFailure();
-  if (best->leastBudget && !best->route->reporting.empty()) {
-    startOver();
-    (void)runPipeline(best->route->reporting, module);
+  if (!best)
     return;
+  if (!bestRoute->reporting.empty()) {
+    startOver();
+    (void)run(bestRoute->reporting, best);
   }
-  for (Diagnostic &error : best->errors)
-    getContext().getDiagEngine().emit(std::move(error));
+  // Without its number, no sibling module's capture takes it for its own.
+  best->getMetadata().clear();
+  getContext().getDiagEngine().emit(std::move(*best));
 }
 
 std::unique_ptr<Pass> stow::createFirstThatFits(std::vector<Route> routes) {

@@ -8,11 +8,11 @@
 
 #include "Conversion/QuantizedSignatures.h"
 #include "Report/Reports.h"
+#include "Transforms/DiagnosticCapture.h"
 #include "Transforms/Memory/OutParameters.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/PartitionPasses.h"
 #include "stow/Transforms/ShufflePasses.h"
-#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 using namespace stow;
@@ -53,11 +53,8 @@ private:
 } // namespace
 
 FailureOr<ModulePlan> MeasureStagePass::plan(ModuleOp copy) {
-  // The real stages report whatever goes wrong. Other threads are left alone.
-  ScopedDiagnosticHandler silence(
-      &getContext(), [thread = llvm::get_threadid()](Diagnostic &) {
-        return success(llvm::get_threadid() == thread);
-      });
+  // The real stages report whatever goes wrong.
+  DiagnosticCapture silence(&getContext());
   PassManager pm(&getContext());
   pm.enableVerifier(false);
   addNeededStages(pm);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/Pools.h"
+#include "Transforms/DiagnosticCapture.h"
 #include "Transforms/Swap/HostPlacement.h"
 #include "Transforms/Swap/SwapSearch.h"
 #include "Transforms/Tile/TileBlocks.h"
@@ -62,7 +63,6 @@ private:
 TilePass::Trial TilePass::tryGoal(ModuleOp module,
                                   const PlannerOptions &options,
                                   TileGoal goal) {
-  // A pass may run a pipeline only on what is nested in its own op.
   ModuleOp copy = module.clone();
   copy.removeSymNameAttr();
   // The copy inherits the layout. MLIR 22 crashes on combining two equal ones.
@@ -73,13 +73,13 @@ TilePass::Trial TilePass::tryGoal(ModuleOp module,
     getAnalysisManager().invalidate(AnalysisManager::PreservedAnalyses());
   });
   // The passes that come later report whatever goes wrong.
-  ScopedDiagnosticHandler silence(&getContext(), [](Diagnostic &) {});
+  DiagnosticCapture silence(&getContext());
 
   Trial trial{tileFunctions(copy, goal), std::nullopt};
-  OpPassManager pipeline(ModuleOp::getOperationName());
+  PassManager pipeline(&getContext());
+  pipeline.enableVerifier(false);
   pipeline.addPass(createBufferize());
-  if (failed(runPipeline(pipeline, copy)) ||
-      failed(placeOnHost(copy, onHost, options)))
+  if (failed(pipeline.run(copy)) || failed(placeOnHost(copy, onHost, options)))
     return trial;
   // Host buffers have to come to the device; evictions are a last resort.
   swaps::SolverOptions stagesOnly;
