@@ -29,6 +29,7 @@ stow_add_library(StowTransforms
   Swap/ApplySwaps.cpp
   Swap/HostPlacement.cpp
   Swap/InsertSwaps.cpp
+  Swap/OverlapChecks.cpp
   Swap/Slices.cpp
   Swap/SwapSearch.cpp
   Tile/Axes.cpp

@@ -8,11 +8,13 @@
 #include "Report/Reports.h"
 #include "Transforms/Memory/ApplyPlan.h"
 #include "Transforms/Memory/OutParameters.h"
+#include "Transforms/Swap/OverlapChecks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
 #include "stow/Planning/Offsets/Json.h"
@@ -84,9 +86,14 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
   };
   if (!dumpProblems.empty())
     options.onProblem = onProblem;
+  OverlapChecks overlaps;
+  auto onFunction = [&](FunctionAnalysis &analysis, const FunctionPlan &) {
+    overlaps.add(analysis);
+  };
+  options.onFunction = onFunction;
 
   FailureOr<ModulePlan> plan = planModule(module, options);
-  if (failed(plan) || !dumped)
+  if (failed(plan) || !dumped || failed(overlaps.verify()))
     return failure();
   // The next pipeline on this module starts a log of its own.
   StageLog log =
@@ -101,6 +108,7 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
     return failure();
   if (failed(writeHeaders(*plan, report)))
     return failure();
+  overlaps.insert();
   applyPlan(*plan, arena, poison);
   return success();
 }

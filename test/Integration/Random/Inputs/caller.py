@@ -54,7 +54,7 @@ def find_host_compute(planned):
         elif op.startswith("memref.get_global") and op.split()[1] in tables:
             host.add(defined)
         elif uses_host and not re.match(
-            r"stow\.swap|memref\.(dim|dealloc)|(func\.)?(return|call)", op
+            r"stow\.swap|memref\.(dim|dealloc|extract_)|(func\.)?(return|call)", op
         ):
             return line.strip()
     return None
