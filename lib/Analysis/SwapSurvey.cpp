@@ -96,16 +96,17 @@ public:
         layout(DataLayout::closest(analysis.function)),
         survey{analysis.function, timeline, plan.isEntry} {}
 
-  SwapSurvey run();
+  SwapSurvey run(bool mayEvict);
 
 private:
   // These give the reason why a value cannot move, or an empty one.
   StringRef checkSources(HolderId id, Movable &movable);
   StringRef checkViews(Movable &movable);
-  StringRef checkHostBuffer(const Holder &holder, const Movable &movable);
+  StringRef checkHostBuffer(HolderId id, const Movable &movable);
   StringRef pinWhileAliased(HolderId id, Movable &movable);
   StringRef describe(HolderId id, Movable &movable);
 
+  bool hasWrittenAlias(HolderId id);
   bool staysOnHost(const Holder::Use &use);
   void listAccesses(const Holder &holder, Movable &movable);
   int64_t getFootprint(int64_t size, int64_t alignment) const;
@@ -213,9 +214,30 @@ void Surveyor::listAccesses(const Holder &holder, Movable &movable) {
                                   /*writes=*/false, /*onHost=*/true});
 }
 
+/// Whether a call's result may be one of its operands, and either of the two is
+/// written once both exist.
+bool Surveyor::hasWrittenAlias(HolderId id) {
+  const Holder &holder = flow.holders[id];
+  if (holder.site || holder.sources.empty())
+    return false;
+  Operation *call = holder.value.getDefiningOp();
+  int64_t from = analysis.lifetimes.getFate(id).alive.getHull().begin;
+  return llvm::any_of(
+      flow.reach(flow.reach(id, &Holder::sources), &Holder::targets),
+      [&](HolderId alias) {
+        return llvm::any_of(flow.holders[alias].uses,
+                            [&](const Holder::Use &use) {
+                              return use.changes && use.op != call &&
+                                     timeline.getSpan(use.op).end >= from;
+                            });
+      });
+}
+
 /// Ops get a copy instead of the buffer, and must not tell the difference.
-StringRef Surveyor::checkHostBuffer(const Holder &holder,
-                                    const Movable &movable) {
+StringRef Surveyor::checkHostBuffer(HolderId id, const Movable &movable) {
+  const Holder &holder = flow.holders[id];
+  if (hasWrittenAlias(id))
+    return "the callee may return its operand, and that is written";
   if (llvm::any_of(holder.uses, [&](const Holder::Use &use) {
         return use.op->hasTrait<OpTrait::ReturnLike>() &&
                use.op->getParentOp() == analysis.function && !staysOnHost(use);
@@ -308,7 +330,7 @@ StringRef Surveyor::describe(HolderId id, Movable &movable) {
     return "its block has no terminator";
 
   if (movable.livesOnHost) {
-    if (StringRef reason = checkHostBuffer(holder, movable); !reason.empty())
+    if (StringRef reason = checkHostBuffer(id, movable); !reason.empty())
       return reason;
   } else {
     if (fate.returned)
@@ -415,7 +437,7 @@ void Surveyor::addPlannedLoads() {
              !passesFrame.contains(op)});
 }
 
-SwapSurvey Surveyor::run() {
+SwapSurvey Surveyor::run(bool mayEvict) {
   survey.fixedLoad.resize(timeline.getNumTicks() + 1);
   survey.unwritten = survey.fixedLoad;
   addPlannedLoads();
@@ -428,6 +450,8 @@ SwapSurvey Surveyor::run() {
       survey.failure = {call, "the callee gets it twice, and writes it"};
     Movable movable{dyn_cast<TypedValue<MemRefType>>(holder.value)};
     movable.livesOnHost = isOnHost(holder.value, symbols);
+    if (!movable.livesOnHost && !mayEvict)
+      continue;
     listAccesses(holder, movable);
     Attribute space =
         cast<BaseMemRefType>(holder.value.getType()).getMemorySpace();
@@ -465,6 +489,7 @@ SwapSurvey Surveyor::run() {
 
 SwapSurvey stow::surveySwaps(FunctionAnalysis &analysis,
                              const FunctionPlan &plan, ArrayRef<Pool> pools,
-                             unsigned pool, SymbolTableCollection &symbols) {
-  return Surveyor(analysis, plan, pools, pool, symbols).run();
+                             unsigned pool, bool mayEvict,
+                             SymbolTableCollection &symbols) {
+  return Surveyor(analysis, plan, pools, pool, symbols).run(mayEvict);
 }

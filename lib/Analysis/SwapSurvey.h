@@ -74,8 +74,9 @@ struct SwapSurvey {
 /// Whether swaps may stand in the op's regions.
 bool canSwapInside(mlir::Operation *op);
 
+/// Without `mayEvict`, only buffers that live on the host are movable.
 SwapSurvey surveySwaps(FunctionAnalysis &analysis, const FunctionPlan &plan,
-                       llvm::ArrayRef<Pool> pools, unsigned pool,
+                       llvm::ArrayRef<Pool> pools, unsigned pool, bool mayEvict,
                        mlir::SymbolTableCollection &symbols);
 
 } // namespace stow

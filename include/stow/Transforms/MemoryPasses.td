@@ -12,9 +12,13 @@ include "mlir/Pass/PassBase.td"
 def LowerTosa : Pass<"stow-lower-tosa", "::mlir::ModuleOp"> {
   let summary = "Lower TOSA to linalg on tensors";
   let description = [{
-    Runs upstream's TOSA conversions, without the profile validation that
-    refuses real int8 models. `stow.*` attributes pass from each TOSA op to the
-    ops that replace it. A module without TOSA is left as it is.
+    Lowers each op of TOSA 1.0 but `tosa.custom`, with upstream's patterns where
+    they follow the specification. Variables become `ml_program` globals, and
+    control flow becomes `scf`. Shapes are inferred for unranked tensors.
+
+    Nothing is folded, and no profile is validated. `stow.*` attributes pass
+    from each TOSA op to the ops that replace it. An op that cannot be lowered
+    is an error. A module without TOSA is left as it is.
   }];
 }
 
@@ -62,6 +66,9 @@ def InsertSwaps : Pass<"stow-insert-swaps", "::mlir::ModuleOp"> {
     Arguments, results, constants and allocations that carry
     `stow.pool = "host"` are brought to the device for each run of uses, and
     written back if they change. Otherwise a program that fits is left alone.
+
+    With `arena=global`, a host pool would be a second static arena. So other
+    buffers leave only if `host`, `host-budget` or the target declares a host.
 
     If no swaps can meet the budget, the error names the cause and the least
     budget that works, and the module is unchanged.
@@ -157,6 +164,7 @@ def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
                            "::mlir::func::FuncDialect",
                            "::mlir::linalg::LinalgDialect",
                            "::mlir::memref::MemRefDialect",
+                           "::mlir::scf::SCFDialect",
                            "::stow::StowDialect"];
 }
 

@@ -23,7 +23,7 @@ static bool hasPool(ArrayAttr dictionaries) {
                                       });
 }
 
-bool stow::hasHostSignature(FunctionOpInterface function) {
+static bool hasHostSignature(FunctionOpInterface function) {
   return hasPool(function.getAllArgAttrs()) ||
          hasPool(function.getAllResultAttrs());
 }

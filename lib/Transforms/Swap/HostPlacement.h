@@ -14,9 +14,6 @@ namespace stow {
 /// What can be put in the host pool all at once.
 enum class OnHost : uint8_t { Arguments, Constants, Results };
 
-/// Whether an argument or a result is marked as the host's.
-bool hasHostSignature(mlir::FunctionOpInterface function);
-
 /// Whether anything in the module is marked as the host's.
 bool usesHostPool(mlir::ModuleOp module);
 

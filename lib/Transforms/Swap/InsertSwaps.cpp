@@ -15,6 +15,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 #include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/Attributes.h"
 #include "stow/Dialect/MemoryOps.h"
 #include "stow/Transforms/MemoryPasses.h"
 
@@ -95,19 +96,12 @@ static bool isPlannable(ModuleOp module, ArenaSource arena) {
               .wasInterrupted();
 }
 
-/// Whether the only host buffers are allocations, and none is swapped.
-static bool onlyAllocatesOnHost(ModuleOp module) {
-  return !module
-              .walk([](Operation *op) {
-                auto function = dyn_cast<FunctionOpInterface>(op);
-                bool isGiven = function ? hasHostSignature(function)
-                                        : isa<memref::GlobalOp>(op) &&
-                                              op->hasAttr(annotation::pool);
-                return isGiven || isa<SwapOpInterface>(op)
-                           ? WalkResult::interrupt()
-                           : WalkResult::advance();
-              })
-              .wasInterrupted();
+static bool namesHostPool(ModuleOp module) {
+  auto target = module->getAttrOfType<TargetAttr>(annotation::target);
+  return target && llvm::any_of(target.getPools().getAsRange<PoolAttr>(),
+                                [](PoolAttr pool) {
+                                  return pool.getName() == annotation::hostPool;
+                                });
 }
 
 namespace {
@@ -128,19 +122,17 @@ struct Outcome {
 
 static FailureOr<Outcome> fitPools(OwningOpRef<ModuleOp> module,
                                    const PlannerOptions &options,
-                                   const swaps::SolverOptions &solver) {
+                                   const swaps::SolverOptions &solver,
+                                   bool hasHost) {
   SmallVector<Pool, 0> pools = getPools(*module, options);
   bool usesHost = usesHostPool(*module);
   Outcome outcome{std::move(module)};
   for (auto [index, pool] : llvm::enumerate(pools)) {
     if (index == findHostPool(pools) || (!usesHost && !pool.capacity))
       continue;
-    outcome.search =
-        std::make_unique<SwapSearch>(*outcome.module, options, solver, index);
-    // A program that fits by computing on its own host allocations keeps
-    // working, though the verifier warns.
-    FailureOr<SwapSearch::Attempt> attempt = outcome.search->run(
-        /*mayStay=*/usesHost && onlyAllocatesOnHost(*outcome.module));
+    outcome.search = std::make_unique<SwapSearch>(*outcome.module, options,
+                                                  solver, index, hasHost);
+    FailureOr<SwapSearch::Attempt> attempt = outcome.search->run();
     if (failed(attempt))
       return failure();
     outcome.attempt = std::move(*attempt);
@@ -179,18 +171,24 @@ LogicalResult InsertSwapsPass::run() {
     return success();
   }
 
+  // A static host arena would double the memory of a chip that has only one.
+  bool hasHost = arena != ArenaSource::Global || !host.empty() ||
+                 options->hostBudget || namesHostPool(module);
+
   IRMapping clones;
   OwningOpRef<ModuleOp> current = cloneDetached(module, clones);
   if (usesHost && failed(placeOnHost(*current, onHost, *options)))
     return failure();
   OwningOpRef<ModuleOp> sliced = usesHost ? current->clone() : nullptr;
-  FailureOr<Outcome> best = fitPools(std::move(current), *options, *solver);
+  FailureOr<Outcome> best =
+      fitPools(std::move(current), *options, *solver, hasHost);
   Slicing slicing =
       succeeded(best) && sliced ? swapInSlices(*sliced, pools) : Slicing::None;
   // Not every back end can copy a strided slice, so that is a last resort.
   if (slicing == Slicing::Contiguous ||
       (slicing == Slicing::Strided && best->overfullPool)) {
-    FailureOr<Outcome> other = fitPools(std::move(sliced), *options, *solver);
+    FailureOr<Outcome> other =
+        fitPools(std::move(sliced), *options, *solver, hasHost);
     if (failed(other) || other->getRank() < best->getRank())
       best = std::move(other);
   }

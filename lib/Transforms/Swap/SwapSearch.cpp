@@ -63,7 +63,7 @@ FailureOr<SwapSearch::Attempt> SwapSearch::survey() {
   SymbolTableCollection symbols;
   auto onFunction = [&](FunctionAnalysis &analysis, const FunctionPlan &plan) {
     auto function = std::make_unique<Function>(
-        Function{surveySwaps(analysis, plan, pools, pool, symbols)});
+        Function{surveySwaps(analysis, plan, pools, pool, mayEvict, symbols)});
     function->leastLoads = getLeastLoads(function->survey);
     function->total = plan.getTotal(pool);
     function->results = function->survey.unwritten.front();
@@ -213,27 +213,20 @@ FailureOr<std::optional<SwapSearch::Attempt>> SwapSearch::findQuickest() {
   return best;
 }
 
-FailureOr<SwapSearch::Attempt> SwapSearch::run(bool mayStay) {
+FailureOr<SwapSearch::Attempt> SwapSearch::run() {
   FailureOr<Attempt> unchanged = survey();
-  if (failed(unchanged))
-    return failure();
-  bool fitsUnchanged = unchanged->total <= capacity;
-  if ((fitsUnchanged && !needsStaging()) || unchanged->total > unlimited)
+  if (failed(unchanged) || unchanged->total > unlimited ||
+      (!needsStaging() && (unchanged->total <= capacity || !mayEvict)))
     return unchanged;
-  mayStay &= fitsUnchanged;
-  std::optional<ScopedDiagnosticHandler> silence;
-  if (mayStay)
-    silence.emplace(module.getContext(), [](Diagnostic &) {});
 
   FailureOr<std::optional<Attempt>> best = findQuickest();
-  if (succeeded(best) && *best)
+  if (failed(best))
+    return failure();
+  if (*best)
     return std::move(**best);
-  FailureOr<Attempt> smallest = failure();
-  if (succeeded(best))
-    smallest = tryLoad(0);
-  if (mayStay ? failed(smallest) || smallest->total > capacity
-              : succeeded(smallest) && !needsStaging() &&
-                    unchanged->total <= smallest->total)
+  FailureOr<Attempt> smallest = tryLoad(0);
+  if (succeeded(smallest) && !needsStaging() &&
+      unchanged->total <= smallest->total)
     return unchanged;
   return smallest;
 }
@@ -243,6 +236,17 @@ std::optional<int64_t> SwapSearch::findLeastTotal() {
   if (succeeded(attempt) && (needsStaging() || solver.maxEvictions > 0))
     attempt = tryLoad(0);
   return succeeded(attempt) ? std::optional(attempt->total) : std::nullopt;
+}
+
+/// The bytes of the host's buffers that must be on the device at `tick`.
+static int64_t getCopiedBytes(const SwapSurvey &survey, int64_t tick) {
+  int64_t bytes = 0;
+  for (const Movable &movable : survey.movables)
+    if (movable.livesOnHost &&
+        llvm::any_of(getNeededSpans(movable, survey.timeline),
+                     [&](Span span) { return span.contains(tick); }))
+      bytes += movable.size;
+  return bytes;
 }
 
 void SwapSearch::explain(InFlightDiagnostic &error, StringRef name,
@@ -270,6 +274,10 @@ void SwapSearch::explain(InFlightDiagnostic &error, StringRef name,
   int64_t own = function.leastLoads[tick] - function.results - stuck;
   if (function.results > capacity) {
     error << "; the results alone take " << function.results << " bytes";
+  } else if (!mayEvict) {
+    error << "; with arena=global, buffers are swapped out only if host=, "
+             "host-budget= or the target declares a host";
+    return;
   } else if (function.leastLoads[tick] <= capacity) {
     error << "; swaps could bring the load down to "
           << function.leastLoads[tick] << " bytes, but "
@@ -281,6 +289,9 @@ void SwapSearch::explain(InFlightDiagnostic &error, StringRef name,
   } else {
     error << "; with all else on the host, '" << op->getName() << "' needs "
           << own << " bytes";
+    if (int64_t copies = getCopiedBytes(survey, tick))
+      error << " (" << copies
+            << " to copy buffers of the host pool, where no op may compute)";
     if (function.results > 0)
       error << ", beside " << function.results << " for the results"
             << (function.leastLoads[tick] > total

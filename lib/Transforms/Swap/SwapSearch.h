@@ -28,15 +28,16 @@ public:
     double seconds = 0, secondsWithoutSwaps = 0;
   };
 
+  /// Without `mayEvict`, only buffers that live on the host are swapped.
   SwapSearch(mlir::ModuleOp module, const PlannerOptions &options,
-             const swaps::SolverOptions &solver, unsigned pool)
+             const swaps::SolverOptions &solver, unsigned pool,
+             bool mayEvict = true)
       : module(module), options(options), solver(solver), pool(pool),
-        costs(module) {}
+        mayEvict(mayEvict), costs(module) {}
 
   /// The quickest attempt that fits, or else the smallest, whose total is then
   /// a capacity that works. The module itself is not changed.
-  /// With `mayStay`, ops may go on using host buffers if only that fits.
-  mlir::FailureOr<Attempt> run(bool mayStay);
+  mlir::FailureOr<Attempt> run();
 
   /// The total of the smallest attempt, or nothing if there is no plan.
   std::optional<int64_t> findLeastTotal();
@@ -66,6 +67,7 @@ private:
   const PlannerOptions &options;
   swaps::SolverOptions solver;
   unsigned pool;
+  bool mayEvict;
   CostModel costs;
 
   llvm::SmallVector<Pool, 0> pools;

@@ -146,3 +146,28 @@ func.func @carried_by_a_loop(%out: !b, %n: index, %step: index) {
   }
   return
 }
+
+// -----
+
+// expected-error @below {{'linalg.fill' needs 256 bytes (256 to copy buffers of the host pool, where no op may compute)}}
+func.func @computes_on_the_host(%x: f32) {
+  %a = memref.alloc() {stow.pool = "host"} : memref<64xf32>
+  // expected-note @below {{the op that needs most}}
+  linalg.fill ins(%x : f32) outs(%a : memref<64xf32>)
+  return
+}
+
+// -----
+
+!b = memref<4xf32>
+func.func private @same(%h: !b {stow.pool = "host"}) -> (!b {stow.pool = "host"}) {
+  return %h : !b
+}
+func.func @result_is_the_operand(%a: !b, %x: f32, %i: index) -> f32 {
+  %h = call @same(%a) : (!b) -> !b
+  // expected-error @below {{the callee may return its operand, and that is written}}
+  %old = memref.load %h[%i] : !b
+  memref.store %x, %a[%i] : !b
+  %new = memref.load %h[%i] : !b
+  return %new : f32
+}

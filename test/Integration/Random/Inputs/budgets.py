@@ -24,7 +24,7 @@ MARKER = "// -----\n"
 # One of each row is drawn.
 OPTIONS = [
     ["", "", "", "host=arguments,constants,results", "host=results", "host=constants"],
-    ["", "", "arena=argument", "arena=global"],
+    ["", "", "arena=argument", "arena=global", "arena=global host-budget=1GiB"],
     ["", "", "", "count=arguments,constants,stack"],
     ["", "alignment=1", "alignment=8"],
     ["", "", "poison"],
