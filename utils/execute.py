@@ -6,6 +6,7 @@ Only stock MLIR is used, so the output is a reference for Stowage's passes.
 """
 
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -25,6 +26,9 @@ TO_LLVM = (
     "convert-math-to-libm,{allocator}convert-to-llvm,reconcile-unrealized-casts"
 )
 LIBRARIES = ("mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime")
+# With these extensions LLVM flushes denormals when it narrows f32 to bf16, so results
+# would depend on the processor.
+PORTABLE = ["--mattr=-avx512bf16,-avxneconvert"] * (platform.machine() == "x86_64")
 
 
 def pipe(command: Sequence[str], text: str) -> str:
@@ -50,7 +54,7 @@ def execute(program: str, count: bool = False) -> str:
     """Returns what @main prints, less the addresses of printed buffers."""
     folder = os.environ["LLVM_LIB_DIR"]
     libraries = ",".join(f"{folder}/lib{name}.so" for name in LIBRARIES)
-    runner = ["mlir-runner", "-O0", "--entry-point-result=void"]
+    runner = ["mlir-runner", "-O0", "--entry-point-result=void", *PORTABLE]
     output = pipe([*runner, f"--shared-libs={libraries}"], lower(program, count=count))
     return re.sub(r"Unranked Memref base@ = \S+ rank = \d+ offset = \d+ ", "", output)
 
