@@ -193,6 +193,9 @@ static std::optional<Overflow> mergeOverflow(const Cast &first,
   if (!first.result.isInteger() || !second.result.isInteger())
     return std::nullopt;
   bool readsAsWritten = first.result == second.source;
+  // Only values that were poison overflow, so none needs to wrap.
+  if (first.overflow == Overflow::Poison && readsAsWritten && second.isExact())
+    return Overflow::Poison;
   if (first.overflow == Overflow::Poison && readsAsWritten)
     return second.overflow != Overflow::Poison ||
                    second.source.holds(second.result)

@@ -33,7 +33,8 @@ static Type getSignless(Type type) {
 }
 
 namespace {
-/// Builds the parts of a cast. Integers are signless throughout.
+/// Builds the parts of a cast. Integers are signless throughout. A target may
+/// lack any type over 32 bits, so no step is wider than the cast's own types.
 class CastBuilder : public ImplicitLocOpBuilder {
 public:
   using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
@@ -49,16 +50,21 @@ private:
   Value real(Type type, APFloat value);
   Value powerOfTwo(Type type, int exponent);
   Value integer(unsigned width, const APInt &value);
+  Value integer(unsigned width, uint64_t value) {
+    return integer(width, APInt(width, value));
+  }
   /// `chosen` where the comparison holds, and `otherwise` elsewhere.
   Value selectIf(Predicate predicate, Value lhs, Value rhs, Value chosen,
                  Value otherwise);
-  FloatType getCarrier(ArrayRef<NumberType> numbers);
+  Type getCarrier(ArrayRef<NumberType> numbers);
 
   Value resizeFloat(Value value, Type type);
   Value integerToFloat(Value value, bool isUnsigned, Type type);
   Value roundToIntegral(Value value, Rounding rounding);
   Value roundToFormat(Value value, Type type, Rounding rounding);
+  Value roundInteger(Value value, const Cast &conversion, Type carrier);
   Value limitToFormat(Value value, Value original, const Cast &conversion);
+  Value wrapToInteger(Value value, const Cast &conversion);
   Quantization getParameters(NumberType number, Quantization given);
 
   Value toFloat(Value value, const Cast &conversion);
@@ -89,14 +95,14 @@ Value CastBuilder::selectIf(Predicate predicate, Value lhs, Value rhs,
                                otherwise);
 }
 
-/// The narrowest common float type that holds all of `numbers`.
-FloatType CastBuilder::getCarrier(ArrayRef<NumberType> numbers) {
-  for (FloatType type : {getF32Type(), getF64Type()})
-    if (llvm::all_of(numbers, [&](NumberType number) {
-          return NumberType{type}.holds(number);
-        }))
-      return type;
-  return getF128Type();
+/// The float type to compute in: f32, or the widest float among `numbers`. It
+/// holds each of the floats, but maybe not an integer.
+Type CastBuilder::getCarrier(ArrayRef<NumberType> numbers) {
+  NumberType carrier{getF32Type()};
+  for (NumberType number : numbers)
+    if (number.isFloat() && !carrier.holds(number))
+      carrier = number;
+  return carrier.type;
 }
 
 Value CastBuilder::resizeFloat(Value value, Type type) {
@@ -153,6 +159,63 @@ Value CastBuilder::roundToFormat(Value value, Type type, Rounding rounding) {
   return make<arith::MulFOp>(steps, spacing);
 }
 
+/// Rounds an integer to the precision of the result, and gives it as a
+/// `carrier`. Converting it first would round twice.
+Value CastBuilder::roundInteger(Value value, const Cast &conversion,
+                                Type carrier) {
+  using Compare = arith::CmpIPredicate;
+  unsigned width = conversion.source.getWidth();
+  unsigned precision =
+      APFloat::semanticsPrecision(getSemantics(conversion.result.type));
+  Value zero = integer(width, 0), never = integer(1, 0);
+  Value isNegative = conversion.source.isUnsigned
+                         ? never
+                         : make<arith::CmpIOp>(Compare::slt, value, zero);
+  Value magnitude = make<arith::SelectOp>(
+      isNegative, make<arith::SubIOp>(zero, value), value);
+
+  // `step` is the distance between the two results next to the magnitude.
+  Value excess = make<arith::ShRUIOp>(magnitude, integer(width, precision));
+  Value leadingZeros = make<math::CountLeadingZerosOp>(excess);
+  Value shift = make<arith::SubIOp>(integer(width, width), leadingZeros);
+  Value one = integer(width, 1);
+  Value step = make<arith::ShLIOp>(one, shift);
+  Value rest = make<arith::AndIOp>(magnitude, make<arith::SubIOp>(step, one));
+  Value below = make<arith::SubIOp>(magnitude, rest);
+  Value missing = make<arith::SubIOp>(step, rest);
+
+  Value goesOut = never;
+  switch (conversion.rounding) {
+  case Rounding::NearestEven: {
+    // A tie goes outwards from an odd multiple of the step.
+    Value odd = make<arith::AndIOp>(make<arith::ShRUIOp>(below, shift), one);
+    goesOut = make<arith::CmpIOp>(Compare::ugt, make<arith::AddIOp>(rest, odd),
+                                  missing);
+    break;
+  }
+  case Rounding::NearestAway:
+    goesOut = make<arith::CmpIOp>(Compare::uge, rest, missing);
+    break;
+  case Rounding::TowardZero:
+    break;
+  case Rounding::Upward:
+  case Rounding::Downward: {
+    Value isInexact = make<arith::CmpIOp>(Compare::ne, rest, zero);
+    goesOut = conversion.rounding == Rounding::Upward
+                  ? make<arith::SelectOp>(isNegative, never, isInexact)
+                  : make<arith::AndIOp>(isNegative, isInexact);
+    break;
+  }
+  }
+  // The sum may not fit the integer type.
+  Value base = make<arith::UIToFPOp>(carrier, below);
+  Value more = make<arith::UIToFPOp>(
+      carrier, make<arith::SelectOp>(goesOut, step, zero));
+  Value rounded = make<arith::AddFOp>(base, more);
+  return make<arith::SelectOp>(isNegative, make<arith::NegFOp>(rounded),
+                               rounded);
+}
+
 /// Replaces what the result type cannot hold, or must not overflow to.
 Value CastBuilder::limitToFormat(Value value, Value original,
                                  const Cast &conversion) {
@@ -202,8 +265,11 @@ Value CastBuilder::toFloat(Value value, const Cast &conversion) {
                                APFloat::semanticsHasNaN(format)))
     return nearest(result.type);
 
-  Value original = nearest(getCarrier({source, result}));
-  Value rounded = roundsItself || result.holds(source)
+  NumberType carrier{getCarrier({source, result})};
+  bool isCarried = carrier.holds(source);
+  Value original = isCarried ? nearest(carrier.type)
+                             : roundInteger(value, conversion, carrier.type);
+  Value rounded = !isCarried || roundsItself || result.holds(source)
                       ? original
                       : roundToFormat(original, result.type, rounding);
   return resizeFloat(limitToFormat(rounded, original, conversion), result.type);
@@ -230,6 +296,39 @@ Value CastBuilder::integerToInteger(Value value, const Cast &conversion) {
                     : make<arith::ExtSIOp>(type, value);
 }
 
+/// Truncates a float, and keeps the low bits. NaN and infinity give 0.
+Value CastBuilder::wrapToInteger(Value value, const Cast &conversion) {
+  Type carrier = value.getType();
+  const llvm::fltSemantics &format = getSemantics(conversion.source.type);
+  int width = conversion.result.getWidth();
+  // From 2^bits on, every finite value of the source is a multiple of 2^width.
+  int bits = std::min<int>(APFloat::semanticsPrecision(format) + width - 1,
+                           APFloat::semanticsMaxExponent(format) + 1);
+  Value magnitude = make<math::AbsFOp>(value);
+  Value zero = integer(width, 0);
+  if (bits < 32) {
+    Value wrapped = integerToInteger(make<arith::FPToSIOp>(getI32Type(), value),
+                                     {{getI32Type()}, conversion.result});
+    return selectIf(Predicate::OLT, magnitude, powerOfTwo(carrier, bits),
+                    wrapped, zero);
+  }
+
+  // The floats above `limit` lie 2^width apart, so adding it and taking it away
+  // gives the nearest multiple of 2^width, with no call to a math library.
+  Value limit = powerOfTwo(
+      carrier, APFloat::semanticsPrecision(getSemantics(carrier)) + width - 1);
+  Value multiple =
+      make<arith::SubFOp>(make<arith::AddFOp>(magnitude, limit), limit);
+  Value rest = make<arith::SubFOp>(magnitude, multiple);
+  Value raised = make<arith::AddFOp>(rest, powerOfTwo(carrier, width));
+  Value origin = real(carrier, APFloat(0.0));
+  Value low = make<arith::FPToUIOp>(
+      zero.getType(), selectIf(Predicate::OLT, rest, origin, raised, rest));
+  Value wrapped = selectIf(Predicate::OLT, value, origin,
+                           make<arith::SubIOp>(zero, low), low);
+  return selectIf(Predicate::OLT, magnitude, limit, wrapped, zero);
+}
+
 Value CastBuilder::floatToInteger(Value value, const Cast &conversion,
                                   Value forNaN) {
   auto [source, result, rounding, overflow] = conversion;
@@ -240,18 +339,8 @@ Value CastBuilder::floatToInteger(Value value, const Cast &conversion,
   if (rounding != Rounding::TowardZero)
     value = roundToIntegral(value, rounding);
 
-  if (overflow == Overflow::Standard) {
-    // From 2^bits on, every value of the source type is a multiple of 2^width.
-    int bits =
-        APFloat::semanticsPrecision(getSemantics(source.type)) + width - 1;
-    Type wide = getIntegerType(std::max<int>(32, llvm::NextPowerOf2(bits)));
-    Value wrapped = make<arith::TruncIOp>(getIntegerType(width),
-                                          make<arith::FPToSIOp>(wide, value));
-    Value magnitude = make<math::AbsFOp>(value);
-    Value limit = powerOfTwo(carrier, bits);
-    return selectIf(Predicate::OLT, magnitude, limit, wrapped,
-                    integer(width, APInt(width, 0)));
-  }
+  if (overflow == Overflow::Standard)
+    return wrapToInteger(value, conversion);
 
   auto [least, greatest] = result.getRange();
   Value converted = least.isNegative()
@@ -269,7 +358,7 @@ Value CastBuilder::floatToInteger(Value value, const Cast &conversion,
         selectIf(predicate, value, limit, integer(width, bound), converted);
   }
   return selectIf(Predicate::UNO, value, value,
-                  forNaN ? forNaN : integer(width, APInt(width, 0)), converted);
+                  forNaN ? forNaN : integer(width, 0), converted);
 }
 
 Quantization CastBuilder::getParameters(NumberType number, Quantization given) {

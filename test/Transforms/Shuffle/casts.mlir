@@ -84,3 +84,11 @@ func.func @equal_results_are_shared(%x: tensor<2x4x3x3xf16>) -> (tensor<2x3x3x4x
   %3 = stow.shuffle %2 permute [0, 2, 3, 1] : tensor<2x4x3x3xf32>
   return %1, %3 : tensor<2x3x3x4xf32>, tensor<2x3x3x4xf32>
 }
+
+// CHECK-LABEL: @widening_does_not_wrap
+// CHECK: = stow.typecvt %arg0 to signed round toward_zero overflow poison : tensor<4xf32> -> tensor<4xi64>
+func.func @widening_does_not_wrap(%x: tensor<4xf32>) -> tensor<4xi64> {
+  %0 = arith.fptosi %x : tensor<4xf32> to tensor<4xi32>
+  %1 = arith.extsi %0 : tensor<4xi32> to tensor<4xi64>
+  return %1 : tensor<4xi64>
+}

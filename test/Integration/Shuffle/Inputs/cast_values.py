@@ -81,7 +81,7 @@ BF16, E5M2 = ieee("bf16", 8, 127), ieee("f8E5M2", 3, 15)
 E4M3 = Float("f8E4M3FN", 4, -6, Fraction(448), math.nan)
 E2M1 = Float("f4E2M1FN", 2, 0, Fraction(6), 0.0)
 I8, I32, I64 = (Integer(width, "signed") for width in (8, 32, 64))
-U1, U8, U32 = (Integer(width, "unsigned") for width in (1, 8, 32))
+U1, U8, U32, U64 = (Integer(width, "unsigned") for width in (1, 8, 32, 64))
 
 
 @dataclass
@@ -104,17 +104,17 @@ class Quantized:
 Type = Integer | Float | Quantized
 PAIRS: list[tuple[Integer | Float, Type]] = [
     *itertools.product([F32], [F16, BF16, I8, U8, I32, I64, U1]),
-    *itertools.product([F64], [F32, F16, U32, Quantized()]),
-    *itertools.product([F16], [BF16, F32, I8, I32]),
+    *itertools.product([F64], [F32, F16, I8, U32, I64, Quantized()]),
+    *itertools.product([F16], [BF16, F32, I8, I32, I64]),
     *itertools.product([I32], [F32, F16, I8, U8, U32, Quantized()]),
     *itertools.product([U32], [F32, I8, I32, I64]),
     (I8, U32),
-    (I64, F32),
+    *itertools.product([I64, U64], [F16, F32, F64]),
     (F32, Quantized()),
 ]
 SMALL_PAIRS: list[tuple[Integer | Float, Type]] = [
     *itertools.product([F32], [E5M2, E4M3, E2M1]),
-    (I8, E4M3),
+    *itertools.product([I8, I32], [E4M3]),
     (E4M3, E5M2),
 ]
 MAGNITUDES = [
@@ -137,6 +137,8 @@ MAGNITUDES = [
     ),
     *(1 + 2**-11, 1 + 2**-11 + 2**-23, 127.5, 128, 255.5, 300, 464, 465, 2049, 61440),
     *(65519, 65520, 2**24 + 1, 2**31 - 1, 2**31 + 256, 2**32, 2**60 + 2**36 + 1, 2**63),
+    *(2**24 + 3, 2**25 + 1, 2**32 - 0.5, 3 * 2**31 + 0.5, 2**53 + 1, 2**53 + 3, 2**64),
+    *(2**64 + 2**41, 2**64 + 2**63, 2**86 + 2**63, 2**115 + 2**63),
     *(1e30, 3.4e38, 1e300, math.inf, math.nan),
 ]
 INPUTS = [sign * magnitude for magnitude in MAGNITUDES for sign in (1, -1)]
@@ -173,7 +175,7 @@ def literal(x: Number, type_: Integer | Float) -> str:
 def build_case(
     number: int, source: Integer | Float, result: Type, rounding: str, overflow: str
 ) -> tuple[str, list[Number]]:
-    """Results are printed as an i64, or as the bits of an f32."""
+    """Results are printed as an i64, or as the bits of an f32 or f64."""
     values = [
         source.convert(
             x, "nearest_even", "saturate" if isinstance(source, Integer) else "standard"
@@ -181,6 +183,8 @@ def build_case(
         for x in INPUTS
     ]
     wide, bits = (I64, I64) if isinstance(result, Integer) else (F32, I32)
+    if result == F64:
+        wide, bits = F64, I64
     text = f"""func.func @case{number}() {{
       %x = arith.constant dense<[{", ".join(literal(x, source) for x in values)}]> : {tensor(source.name)}
       %y = {typecvt("%x", source, result, f"round {rounding} overflow {overflow}")}
@@ -196,7 +200,8 @@ def build_case(
 def same(bits: int, expected: Number, result: Type) -> bool:
     if isinstance(result, Integer):
         return bits == expected
-    (actual,) = struct.unpack("f", struct.pack("i", bits))
+    real, whole = "dq" if result == F64 else "fi"
+    (actual,) = struct.unpack(real, struct.pack(whole, bits))
     return repr(actual) == repr(float(expected))
 
 
