@@ -1,5 +1,5 @@
 set(readers Csv.cpp Document.cpp JsonCursor.cpp JsonReader.cpp)
-stow_add_executable(stow-solve stow-solve.cpp Describe.cpp ${readers}
+stow_add_executable(stow-solve stow-solve.cpp Describe.cpp Tikz.cpp ${readers}
   LINK_LIBS StowPlanning StowPlanView)
 
 # Compiles the solver again, so that libFuzzer and the sanitizers see into it.

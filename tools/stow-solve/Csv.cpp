@@ -7,6 +7,7 @@
 #include "Document.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace stow;
@@ -33,6 +34,9 @@ public:
 
   /// Leaves `fields` empty at the end of the text.
   Error next();
+
+  /// Whether no row of numbers follows the current record.
+  bool isLast() const { return llvm::none_of(rest, llvm::isDigit); }
 
   std::vector<std::string> fields;
   /// Where the current record starts.
@@ -72,12 +76,15 @@ private:
   Error fail(const Twine &cause) const { return errorAt(records.line, cause); }
   Error readHeader();
   Error readRow();
+  Error checkForTotals();
   Error readNumber(Column column, StringRef text, int64_t &value) const;
   Error readEnd(Column column, StringRef text, Time &upper) const;
   Error readGap(StringRef text, Gap &gap) const;
   StringRef field(Column column) const {
-    return positions[column] ? StringRef(records.fields[*positions[column]])
-                             : StringRef();
+    std::optional<size_t> position = positions[column];
+    return position && *position < records.fields.size()
+               ? StringRef(records.fields[*position])
+               : StringRef();
   }
 
   Records records;
@@ -87,6 +94,8 @@ private:
   std::optional<size_t> positions[Other];
   /// The column `end` names the last time in a lifetime, not the first after.
   bool endsAreInclusive = false;
+  /// Of the columns Lower to Size as the file has them, modulo 2^64.
+  uint64_t sums[Size + 1] = {};
 };
 } // namespace
 
@@ -213,6 +222,54 @@ Error CsvReader::readGap(StringRef text, Gap &gap) const {
   return readNumber(Gaps, window.split(':').second, gap.windowEnd);
 }
 
+/// Whether a spreadsheet, in one of its languages, labels totals so.
+static bool isTotalsLabel(StringRef id) {
+  std::string label = id.trim(" \t:=*()").lower();
+  return llvm::is_contained<StringRef>(
+      {"total",      "totals",      "grand total", "subtotal", "sum",
+       "total size", "total bytes", "summe",       "gesamt",   "gesamtergebnis",
+       "ergebnis",   "somme",       "suma",        "soma",     "totale",
+       "totaal",     "Итого",       "Итог",        "合計",     "合计",
+       "总计",       "集計",        "합계"},
+      label);
+}
+
+/// Refuses a row of totals. Neither sign of one is enough alone: a buffer may
+/// be named "sum", and a concatenation is as large as the rows above it.
+Error CsvReader::checkForTotals() {
+  std::optional<int64_t> numbers[Size + 1];
+  bool isSum[Size + 1] = {};
+  for (Column column : {Lower, Upper, Size}) {
+    numbers[column] =
+        llvm::expectedToOptional(parseInteger(field(column).trim()));
+    isSum[column] =
+        numbers[column] && uint64_t(*numbers[column]) == sums[column];
+    sums[column] += numbers[column].value_or(0);
+  }
+  size_t rowsAbove = document.lines.size();
+  bool isLabelled = isTotalsLabel(field(Id));
+  bool lacksTimes = !numbers[Lower] && !numbers[Upper];
+  bool sumsTimes = isSum[Lower] && isSum[Upper];
+  if (rowsAbove == 0 || (!isLabelled && !isSum[Size]))
+    return Error::success();
+
+  // With a few rows of small numbers, three sums can agree by chance.
+  constexpr size_t rowsBeyondChance = 4;
+  bool isCertain =
+      lacksTimes || (isLabelled ? sumsTimes || (isSum[Size] && rowsAbove > 1 &&
+                                                records.isLast())
+                                : sumsTimes && rowsAbove >= rowsBeyondChance &&
+                                      records.isLast() && sums[Size] != 0);
+  std::string row = "the row '" + field(Id).take_front(40).str() + "' ";
+  if (isCertain)
+    return fail(row + "holds the totals of those above it, and is no buffer; "
+                      "delete it, or make it the first row if it is one");
+  if ((isLabelled || (sumsTimes && rowsAbove > 1)) && records.isLast())
+    document.warnings.push_back(toString(
+        fail(row + "looks like a row of totals, but is planned as a buffer")));
+  return Error::success();
+}
+
 Error CsvReader::readRow() {
   std::vector<std::string> &fields = records.fields;
   while (fields.size() > header.size() && fields.back().empty())
@@ -272,14 +329,20 @@ Error CsvReader::read() {
       return error;
     if (records.fields.empty())
       break;
+    if (Error error =
+            role == Role::Problem ? checkForTotals() : Error::success())
+      return error;
     if (Error error = readRow())
       return error;
   }
-  if (auto ids = findRepeatedName(document.problem))
-    return errorAt(
+  // MiniMalloc allows it, but it may be a row that was pasted twice.
+  if (auto ids = findRepeatedName(document.problem);
+      ids && role == Role::Problem)
+    document.warnings.push_back(toString(errorAt(
         document.lines[ids->first],
-        "duplicate id '" + document.problem.buffers[ids->first].name +
-            "', first used on line " + Twine(document.lines[ids->second]));
+        "the id '" + document.problem.buffers[ids->first].name.substr(0, 40) +
+            "' is also on line " + Twine(document.lines[ids->second]) +
+            "; each row is a buffer of its own")));
   return Error::success();
 }
 

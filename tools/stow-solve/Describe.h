@@ -17,6 +17,9 @@ namespace stow::offsets {
 view::Pool describeBuffers(llvm::StringRef name, const Document &document,
                            const Plan &plan);
 
+/// Prints a LaTeX document that draws the main arena, up to `height`.
+void printTikz(const view::Pool &pool, Bytes height, llvm::raw_ostream &os);
+
 } // namespace stow::offsets
 
 #endif // STOW_TOOLS_STOW_SOLVE_DESCRIBE_H

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Describe.h"
+#include "MiniMallocFlags.h"
 #include "ProgressLine.h"
 
 #include "PlanView/OutputFile.h"
@@ -74,6 +75,14 @@ static cl::opt<std::string>
     reportPath("report", cl::value_desc("file"),
                cl::desc("Also draw the plan as .html, or describe it as .json"),
                cl::cat(category));
+
+static Switch minimizes("minimize_capacity",
+                        "Go on below --capacity, to the lowest plan", category);
+static Switch validates("validate", "Check the plan again, and say so",
+                        category);
+static Switch printsTikz("print_solution", "Print the plan as a LaTeX picture",
+                         category);
+static TuningFlags tuningFlags(category);
 
 namespace {
 enum ExitCode { Success, BadInput, CapacityTooSmall, GaveUp };
@@ -203,24 +212,27 @@ static std::optional<File> load(StringRef path, Role role) {
   return file;
 }
 
-/// For each buffer of the problem, its row in the plan: by id where both files
-/// have unique ids, and otherwise by position.
+/// For each buffer of the problem, its row in the plan. Rows go by id, and
+/// those of one id in order. JSON's ids are only labels, so they count only if
+/// they are unique; otherwise rows go by position.
 static std::optional<std::vector<BufferId>> matchRows(const File &problem,
                                                       const File &plan) {
   const std::vector<Buffer> &wanted = problem.document.problem.buffers;
   const std::vector<Buffer> &given = plan.document.problem.buffers;
-  bool byName = hasUniqueNames(problem.document.problem) &&
-                hasUniqueNames(plan.document.problem);
-  llvm::StringMap<BufferId> rowOf;
-  for (BufferId row = 0; byName && row < given.size(); ++row)
-    rowOf[given[row].name] = row;
+  bool byName = (problem.document.format == Format::Csv &&
+                 plan.document.format == Format::Csv) ||
+                (hasUniqueNames(problem.document.problem) &&
+                 hasUniqueNames(plan.document.problem));
+  llvm::StringMap<llvm::SmallVector<BufferId, 1>> unmatched;
+  for (BufferId row = given.size(); byName && row-- > 0;)
+    unmatched[given[row].name].push_back(row);
   std::vector<BufferId> rows;
   for (auto [id, buffer] : llvm::enumerate(wanted)) {
-    if (byName && !rowOf.contains(buffer.name)) {
+    if (byName && unmatched[buffer.name].empty()) {
       fail(problem.locate(id), "the plan lacks buffer '" + buffer.name + "'");
       return std::nullopt;
     }
-    rows.push_back(byName ? rowOf[buffer.name] : id);
+    rows.push_back(byName ? unmatched[buffer.name].pop_back_val() : id);
   }
   if (wanted.size() != given.size()) {
     fail(plan.name, "the plan has " + Twine(given.size()) +
@@ -319,13 +331,48 @@ static Error writePlan(const Document &document, const Solution &solution) {
   });
 }
 
+/// The picture takes standard output, so the plan then needs `--output`.
+static Error writeOutputs(const File &file, const Solution &solution,
+                          std::optional<Bytes> capacity) {
+  if (!printsTikz || output.getNumOccurrences())
+    if (Error error = writePlan(file.document, solution))
+      return error;
+  if (!printsTikz)
+    return Error::success();
+  return stow::writeWhole("-", [&](llvm::raw_ostream &os) {
+    printTikz(describeBuffers(file.name, file.document, solution),
+              capacity.value_or(solution.height), os);
+  });
+}
+
+/// A search for a capacity stops at the first plan that fits. To minimize, a
+/// second search without it gets the time that is left.
+static Expected<Solution> search(const Problem &problem,
+                                 SolverOptions options) {
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start = Clock::now();
+  Expected<Solution> fitting = solve(problem, options);
+  if (!fitting || !minimizes || !options.capacity || fitting->isOptimal() ||
+      fitting->height > *options.capacity)
+    return fitting;
+  options.capacity.reset();
+  if (options.timeLimit)
+    *options.timeLimit -=
+        std::min(*options.timeLimit,
+                 std::chrono::duration_cast<std::chrono::milliseconds>(
+                     Clock::now() - start));
+  Expected<Solution> lowest = solve(problem, options);
+  return !lowest || lowest->height <= fitting->height ? std::move(lowest)
+                                                      : std::move(fitting);
+}
+
 static ExitCode solveFile(const File &file, SolverOptions options) {
   std::optional<ProgressLine> progress;
   if (llvm::errs().is_displayed()) {
     progress.emplace(llvm::errs());
     options.onProgress = [&](Progress latest) { progress->update(latest); };
   }
-  Expected<Solution> solution = solve(file.document.problem, options);
+  Expected<Solution> solution = search(file.document.problem, options);
   progress.reset();
   if (!solution)
     return fail(solution.takeError(), file);
@@ -335,7 +382,13 @@ static ExitCode solveFile(const File &file, SolverOptions options) {
     return BadInput;
   if (options.capacity && solution->height > *options.capacity)
     return explainMisfit(file, *solution, *options.capacity);
-  if (Error error = writePlan(file.document, *solution))
+  if (validates) {
+    Expected<Bytes> height = check(file.document.problem, *solution);
+    if (!height)
+      return fail(height.takeError(), file);
+    llvm::errs() << "Validation PASS, height " << *height << '\n';
+  }
+  if (Error error = writeOutputs(file, *solution, options.capacity))
     return fail("stow-solve",
                 "cannot write the plan: " + toString(std::move(error)));
   llvm::errs() << "height " << solution->height << ", lower bound "
