@@ -5,7 +5,7 @@ stow_add_library(StowPlanView
 )
 
 # The page, with its style and scripts filled in, becomes one string literal.
-foreach(file page.html page.css layout.js chart.js page.js)
+foreach(file page.html page.css parse.js layout.js chart.js page.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${file})
   string(MAKE_C_IDENTIFIER ${file} variable)
   file(READ page/${file} ${variable})

@@ -219,7 +219,9 @@ class Chart {
 
   drawAxes(context) {
     const { x0, x1 } = this.view;
-    const rough = ((x1 - x0) * 110) / Math.max(this.width, 110);
+    const widths = [x0, x1].map((x) => context.measureText(this.scene.formatX(Math.round(x))).width);
+    const room = Math.max(110, 16 + Math.max(...widths));
+    const rough = ((x1 - x0) * room) / Math.max(this.width, room);
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = Math.max([1, 2, 5, 10].find((each) => each * power >= rough) * power, this.scene.least.x / 4);
     const [grid, muted] = [getColor("grid"), getColor("muted")];

@@ -1,5 +1,5 @@
 // Fills the page from the JSON report. Strings from the plan only ever become text nodes.
-/* global Chart, layOut */
+/* global Chart, getExact, layOut, parsePlan */
 
 const MAX_ROWS = 12;
 const MAX_UNPLANNED = 200;
@@ -16,7 +16,7 @@ const COLOR_OF_KIND = new Map([
 ]);
 
 const select = (selector) => document.querySelector(selector);
-const plan = JSON.parse(select("#plan").textContent);
+const plan = parsePlan(select("#plan").textContent);
 /** The function and pool on show, with the pool's layout. */
 let shown;
 
@@ -69,20 +69,21 @@ function formatSeconds(seconds, digits = 3) {
 }
 
 function formatSize(bytes) {
-  return formatCount(bytes, "byte") + (bytes < 1024 ? "" : ` (${formatBytes(bytes)})`);
+  return formatCount(bytes, "byte") + (bytes < 1024 ? "" : ` (${formatBytes(Number(bytes))})`);
 }
 
 function describeBuffer(buffer) {
   const holder = shown.pool.buffers[buffer.inside];
-  const offsets = buffer.offsets ? buffer.offsets.map(numbers.format).join(" or ") : "outside the arena";
+  const exact = getExact(buffer);
+  const offsets = exact.offsets ? exact.offsets.map(numbers.format).join(" or ") : "outside the arena";
   return [
     ["Name", buffer.name],
     ["Op", getOps(buffer)],
     ["Type", buffer.type],
     ["Kind", buffer.kind],
-    ["Size", formatSize(buffer.size)],
+    ["Size", formatSize(exact.size)],
     ["Offset", offsets + (holder ? `, inside a ${holder.kind}` : "")],
-    ["Alive", `[${buffer.lower}, ${buffer.upper})`],
+    ["Alive", `[${exact.lower}, ${exact.upper})`],
     ["Location", buffer.location],
   ];
 }
@@ -134,14 +135,15 @@ function showFigures() {
       make("dd", className, make("b", "", value), make("small", "", remark))));
 
   if (total === undefined) add("Total", "no bound", "see what is unplanned", "alarm");
-  else add("Total", formatBytes(total), formatCount(total, "byte"));
+  else add("Total", formatBytes(total), formatCount(getExact(pool).total, "byte"));
   if (capacity !== undefined) {
     const spare = capacity - total;
     if (spare >= 0) add("Budget", formatBytes(capacity), `fits, ${formatBytes(spare)} to spare`);
     else add("Budget", formatBytes(capacity), spare < 0 ? `over by ${formatBytes(-spare)}` : "not met", "alarm");
   }
   if (arena) {
-    const bound = arena.lower_bound === undefined ? "" : `lower bound ${formatCount(arena.lower_bound, "byte")}`;
+    const least = getExact(arena).lower_bound;
+    const bound = least === undefined ? "" : `lower bound ${formatCount(least, "byte")}`;
     add("Arena", formatBytes(arena.size), arena.optimal ? "proved optimal" : bound);
   }
   add("Peak load", formatBytes(peak ? peak.bytes : 0), `${formatCount(pool.buffers.length, "buffer")} in all`);
@@ -189,7 +191,7 @@ function showMemory() {
     bounds,
     least: { x: 4, y: 8 },
     rectangles: [...reserved, ...rectangles, ...copies],
-    formatX: numbers.format,
+    formatX: (x) => numbers.format(shown.function.getTime(x)),
     getRows: ({ y0, y1 }, getTicks) =>
       getTicks(y0, y1, 2 ** Math.max(Math.ceil(Math.log2((y1 - y0) / 8)), 0))
         .map((y) => [y, formatBytes(y, 4 + Math.floor(Math.log10(y1 / (y1 - y0))))]),
@@ -278,7 +280,7 @@ function search() {
 
   select("#found").textContent = words.length ? `${numbers.format(found.size)} found` : "";
   if (words.length) return showList("Found", [...found]);
-  const alive = rectangles.filter((each) => each.x0 <= peak.x0 && peak.x0 < each.x1);
+  const alive = rectangles.filter((each) => peak && each.x0 <= peak.x0 && peak.x0 < each.x1);
   return showList("Alive at the peak", [...new Set(alive.map((each) => each.buffer))]);
 }
 

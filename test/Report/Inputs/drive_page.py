@@ -177,6 +177,26 @@ def test_solver_model():
     assert "whole-model.json:6" in hover(named('xé"'))
 
 
+def test_times_past_doubles():
+    """Nanoseconds since 1970 are past 2^53, where a double is no longer exact."""
+    for start, others in ((2**62, ""), (-(2**63), ""), (2**62, "early,0,1,2\n")):
+        rows = f"a,{start},{start + 1},4\nb,{start + 1},{start + 3},3\n{others}"
+        Path("late.csv").write_text("id,lower,upper,size\n" + rows)
+        solve("late.csv")
+        assert f"[{start}, {start + 1})" in hover(named("a"))
+        assert f"[{start + 1}, {start + 3})" in hover(named("b"))
+        assert tab.evaluate("shown.peak.bytes") == 4
+        label = tab.evaluate("memoryChart.scene.formatX(memoryChart.view.x1)")
+        assert label == f"{start + 3:,}", label
+
+
+def test_sizes_past_doubles():
+    Path("huge.csv").write_text(f"id,lower,upper,size\na,0,1,{2**60 + 1}\n")
+    solve("huge.csv")
+    assert f"{2**60 + 1:,} bytes" in hover(named("a"))
+    assert f"{2**60 + 1:,} bytes" in read("#figures")
+
+
 def test_load_and_stacking_against_brute_force():
     rng = random.Random(0)
     for _ in range(20):
