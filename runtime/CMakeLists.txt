@@ -1,7 +1,7 @@
 # The runtime loads the CUDA driver when it runs, so it needs no CUDA to build.
 find_package(Threads REQUIRED)
 
-add_library(StowCudaObjects OBJECT Device.cpp Driver.cpp EntryPoints.cpp)
+add_library(StowCudaObjects OBJECT BFloat16.cpp Device.cpp Driver.cpp EntryPoints.cpp)
 stow_configure_target(StowCudaObjects)
 
 add_library(StowCudaRuntime SHARED $<TARGET_OBJECTS:StowCudaObjects>)

@@ -72,8 +72,10 @@ Device::Device() {
   driver().getDevice(&device, 0);
   driver().retainContext(&context, device);
   driver().pushContext(context);
+  // Blocking streams keep their order with the default stream, on which a
+  // caller may still be writing our arguments. They still overlap each other.
   for (Stream &stream : streams)
-    driver().createStream(&stream, streamNonBlocking);
+    driver().createStream(&stream, streamBlocking);
   Context popped = nullptr;
   driver().popContext(&popped);
   std::atexit([] { get().isExiting = true; });

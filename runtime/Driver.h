@@ -23,7 +23,7 @@ using Module = struct OpaqueModule *;
 using Stream = struct OpaqueStream *;
 
 inline constexpr Result success = 0;
-inline constexpr unsigned streamNonBlocking = 1, eventDisableTiming = 2;
+inline constexpr unsigned streamBlocking = 0, eventDisableTiming = 2;
 inline constexpr int jitErrorLog = 5, jitErrorLogSize = 6, jitOptimization = 7;
 inline constexpr int pointerMemoryType = 2;
 inline constexpr unsigned pinnedMemory = 1, deviceMemory = 2;

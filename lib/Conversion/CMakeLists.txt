@@ -1,10 +1,13 @@
 stow_add_library(StowConversion
   FilledBuffers.cpp
+  GPU/Arithmetic.cpp
   GPU/Buffers.cpp
   GPU/Globals.cpp
   GPU/Kernels.cpp
   GPU/Legality.cpp
   GPU/LowerGpu.cpp
+  GPU/SmallFloats.cpp
+  GPU/Stacks.cpp
   GPU/Tokens.cpp
   InlinePartitions.cpp
   IsolateAccumulators.cpp

@@ -57,22 +57,6 @@ static TypedAttr getConstantNumber(Value value) {
 // Casts
 //===----------------------------------------------------------------------===//
 
-static Rounding getRounding(arith::TruncFOp op) {
-  switch (op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even)) {
-  case arith::RoundingMode::to_nearest_even:
-    return Rounding::NearestEven;
-  case arith::RoundingMode::to_nearest_away:
-    return Rounding::NearestAway;
-  case arith::RoundingMode::toward_zero:
-    return Rounding::TowardZero;
-  case arith::RoundingMode::upward:
-    return Rounding::Upward;
-  case arith::RoundingMode::downward:
-    return Rounding::Downward;
-  }
-  llvm_unreachable("unknown rounding mode");
-}
-
 /// The cast that `op` applies to a scalar, or to each element of a tensor.
 static std::optional<Cast> matchCast(Operation *op) {
   if (!isa<arith::ExtFOp, arith::TruncFOp, arith::ExtSIOp, arith::ExtUIOp,

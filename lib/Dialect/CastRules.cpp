@@ -59,6 +59,22 @@ TypedAttr stow::getZeroPoint(Type element) {
                           APInt(64, *zeroPoint).sextOrTrunc(stored.getWidth()));
 }
 
+Rounding stow::getRounding(arith::TruncFOp op) {
+  switch (op.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even)) {
+  case arith::RoundingMode::to_nearest_even:
+    return Rounding::NearestEven;
+  case arith::RoundingMode::to_nearest_away:
+    return Rounding::NearestAway;
+  case arith::RoundingMode::toward_zero:
+    return Rounding::TowardZero;
+  case arith::RoundingMode::upward:
+    return Rounding::Upward;
+  case arith::RoundingMode::downward:
+    return Rounding::Downward;
+  }
+  llvm_unreachable("unknown rounding mode");
+}
+
 unsigned NumberType::getWidth() const {
   return getStoredType(type).getIntOrFloatBitWidth();
 }

@@ -7,6 +7,7 @@
 #ifndef STOW_DIALECT_CASTRULES_H
 #define STOW_DIALECT_CASTRULES_H
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 #include "stow/Dialect/ShuffleOps.h"
 
@@ -69,6 +70,8 @@ std::optional<Cast> mergeCasts(const Cast &first, const Cast &second);
 bool isCastable(mlir::Type element);
 
 Cast getCast(TypecvtOp op);
+
+Rounding getRounding(mlir::arith::TruncFOp op);
 
 TypecvtOp createTypecvt(mlir::OpBuilder &builder, mlir::Location loc,
                         mlir::Value source, const Cast &conversion);

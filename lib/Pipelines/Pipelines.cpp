@@ -69,6 +69,8 @@ static bool runs(StringRef stage, const PipelineOptions &options) {
 static void addBufferStages(OpPassManager &pm, const PipelineOptions &options,
                             bool reports) {
   pm.addPass(createBufferize());
+  if (options.lower == Lowering::Gpu)
+    pm.addPass(createPrepareGpu());
   if (std::string mistake; runs("insert-swaps", options)) {
     measureBefore("insert-swaps", pm, options);
     pm.addPass(createSwapStage(options, reports, mistake));

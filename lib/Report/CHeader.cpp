@@ -8,6 +8,7 @@
 
 #include "Report/BufferUses.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
@@ -150,7 +151,8 @@ SmallVector<Parameter> FunctionPrinter::getParameters() {
           {local.claim(frame.pool == 0
                            ? "arena"
                            : "arena_" + module.pools[frame.pool].name.str()),
-           module.getType(frame), Role::Arena});
+           module.getType(frame), Role::Arena,
+           frame.pool == 0 ? StringAttr() : module.pools[frame.pool].name});
   return parameters;
 }
 
@@ -201,11 +203,19 @@ std::string FunctionPrinter::findObstacle(bool isNameTaken) {
   return "";
 }
 
+static bool runsOnGpu(FunctionOpInterface function) {
+  return function->getParentOp()->hasAttr(
+      gpu::GPUDialect::getContainerModuleAttrName());
+}
+
 /// Returns the name of the structure.
 std::string FunctionPrinter::printDescriptor(StringRef name,
                                              BaseMemRefType type,
                                              StringAttr pool, bool withSize) {
   std::string place = pool ? ", in pool \"" + pool.str() + "\"" : "";
+  if (runsOnGpu(function))
+    place += pool && pool == annotation::hostPool ? ", in host memory"
+                                                  : ", in device memory";
   os << "\n"
      << toComment(llvm::formatv("{0}: {1}{2}", name, Type(type), place));
   if (auto bytes = withSize ? getByteSize(type, layout) : std::nullopt)
@@ -335,6 +345,12 @@ void FunctionPrinter::printPrototypes() {
 
 void FunctionPrinter::print(bool isNameTaken) {
   os << "\n" << toComment("@" + function.getName());
+  if (runsOnGpu(function))
+    os << R"(/* It runs on a GPU. Descriptors are in host memory; the comment above each says
+ * where its elements are. Pass device memory as from cuMemAlloc or cudaMalloc.
+ * Free a result with cuMemFree if it is in device memory, and else with free.
+ */
+)";
   printArenas();
   std::string obstacle = findObstacle(isNameTaken);
   if (obstacle.empty())

@@ -170,3 +170,25 @@ func.func @f(%a: !wide, %b: !wide, %c: !wide, %d: !wide, %e: !wide, %f: !wide, %
       (%x0: f32, %x1: f32, %x2: f32, %x3: f32, %x4: f32, %x5: f32, %x6: f32, %x7: f32) { linalg.yield %x0 : f32 }
   return
 }
+
+// -----
+
+func.func @f(%x: memref<4xf32>, %n: index) {
+  linalg.map outs(%x : memref<4xf32>) (%old: f32) {
+    // expected-error @below {{a kernel's stack buffer must have a static size}}
+    %a = memref.alloca(%n) : memref<?xf32>
+    linalg.yield %old : f32
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: memref<4xf32>, %y: memref<4xi128>) {
+  linalg.map ins(%x : memref<4xf32>) outs(%y : memref<4xi128>) (%in: f32, %old: i128) {
+    // expected-error @below {{a kernel has no floating-point ops on 'i128'}}
+    %wide = arith.fptosi %in : f32 to i128
+    linalg.yield %wide : i128
+  }
+  return
+}

@@ -28,9 +28,32 @@ using namespace stow::gpu_tool;
 /// change values. The driver compiles the PTX for any GPU from sm_75 on.
 static constexpr StringLiteral toLlvm =
     "convert-vector-to-scf,expand-strided-metadata,lower-affine,"
-    "convert-scf-to-cf,nvvm-attach-target{chip=sm_75 O=3},"
-    "gpu.module(convert-gpu-to-nvvm),gpu-to-llvm,reconcile-unrealized-casts,"
-    "gpu-module-to-binary{format=isa}";
+    "math-expand-ops{ops=clampf},convert-scf-to-cf,"
+    "nvvm-attach-target{chip=sm_75 O=3},gpu.module(convert-gpu-to-nvvm),"
+    "convert-math-to-llvm,convert-math-to-libm,gpu-to-llvm,"
+    "reconcile-unrealized-casts";
+
+/// Names an op that no conversion took. Translating to LLVM would blame the
+/// first of the casts that are left round it.
+static LogicalResult checkLowered(ModuleOp module) {
+  WalkResult result = module.walk([](Operation *op) -> WalkResult {
+    bool isInKernel = op->getParentOfType<gpu::GPUModuleOp>();
+    if (llvm::is_contained<StringRef>({"builtin", "gpu", "llvm", "nvvm"},
+                                      op->getName().getDialectNamespace()))
+      return success();
+    return op->emitOpError("of type ")
+           << FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                op->getResultTypes())
+           << " has no lowering "
+           << (isInKernel ? "in a kernel" : "on the host");
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult runPasses(StringRef passes, ModuleOp module) {
+  PassManager pm(module.getContext());
+  return failed(parsePassPipeline(passes, pm)) ? failure() : pm.run(module);
+}
 
 /// Without libdevice, upstream writes PTX that the driver cannot load.
 static LogicalResult checkLinked(gpu::BinaryOp kernels) {
@@ -81,8 +104,8 @@ static std::unique_ptr<llvm::Module> translate(Version &version, StringRef name,
     function.removeArgAttrsAttr();
     function.removeResAttrsAttr();
   });
-  PassManager pm(module.getContext());
-  if (failed(parsePassPipeline(toLlvm, pm)) || failed(pm.run(module)))
+  if (failed(runPasses(toLlvm, module)) || failed(checkLowered(module)) ||
+      failed(runPasses("gpu-module-to-binary{format=isa}", module)))
     return nullptr;
   for (auto kernels : module.getOps<gpu::BinaryOp>())
     if (failed(checkLinked(kernels)))

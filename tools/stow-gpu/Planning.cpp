@@ -13,12 +13,12 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/Attributes.h"
 #include "stow/Dialect/ByteSize.h"
 #include "stow/Pipelines/Pipelines.h"
-#include "stow/Transforms/GpuPasses.h"
 
 using namespace mlir;
 using namespace stow;
@@ -103,8 +103,9 @@ static int64_t getBudget(ModuleOp module, const PipelineOptions &options) {
   return -1;
 }
 
-/// Describes a planned model, and lowers it to the gpu dialect.
-static LogicalResult finish(Version &version, const PipelineOptions &options) {
+/// Describes a model that is planned, and not yet lowered.
+static LogicalResult describe(Version &version,
+                              const PipelineOptions &options) {
   func::FuncOp entry = findEntry(*version.module);
   version.entry = entry.getName();
   llvm::raw_string_ostream out(version.summary);
@@ -124,9 +125,32 @@ static LogicalResult finish(Version &version, const PipelineOptions &options) {
     if (auto label = dyn_cast<OpaqueLoc>(swap.getLoc()))
       swap->setLoc(label.getFallbackLocation());
   });
-  PassManager pm(entry.getContext());
-  pm.addPass(createLowerGpu());
-  return pm.run(*version.module);
+  return success();
+}
+
+namespace {
+class Describer : public PassInstrumentation {
+public:
+  explicit Describer(std::function<void()> describe)
+      : describe(std::move(describe)) {}
+
+  void runBeforePass(Pass *pass, Operation *) override {
+    if (pass->getArgument() == "stow-lower-gpu")
+      describe();
+  }
+
+private:
+  std::function<void()> describe;
+};
+} // namespace
+
+/// Runs a pipeline that ends in the gpu dialect, and describes its plan.
+static LogicalResult run(PassManager &pm, Version &version,
+                         const PipelineOptions &options) {
+  LogicalResult described = failure();
+  pm.addInstrumentation(std::make_unique<Describer>(
+      [&] { described = describe(version, options); }));
+  return failed(pm.run(*version.module)) ? failure() : described;
 }
 
 static void removeCapacities(ModuleOp module) {
@@ -223,7 +247,7 @@ static LogicalResult parseOptions(PipelineOptions &options, StringRef text,
     return emitError(loc, *mistake);
   // Allocating and pinning the arenas is then not part of the time.
   options.arena = ArenaSource::Argument;
-  options.lower = Lowering::None;
+  options.lower = Lowering::Gpu;
   return success();
 }
 
@@ -242,8 +266,7 @@ FailureOr<Versions> gpu_tool::planVersions(OwningOpRef<ModuleOp> model,
   whole.addInstrumentation(std::make_unique<Snapshot>(*model, bufferized));
   versions.planned.module = std::move(model);
   if (failed(buildStowPipeline(whole, options)) ||
-      failed(whole.run(*versions.planned.module)) ||
-      failed(finish(versions.planned, options)))
+      failed(run(whole, versions.planned, options)))
     return failure();
 
   options.budget = "";
@@ -253,8 +276,7 @@ FailureOr<Versions> gpu_tool::planVersions(OwningOpRef<ModuleOp> model,
   removeCapacities(*versions.unswapped.module);
   PassManager rest(context);
   if (failed(buildStowPlanPipeline(rest, options)) ||
-      failed(rest.run(*versions.unswapped.module)) ||
-      failed(finish(versions.unswapped, options)))
+      failed(run(rest, versions.unswapped, options)))
     return failure();
 
   versions.blankModel =

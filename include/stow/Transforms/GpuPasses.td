@@ -9,6 +9,19 @@
 
 include "mlir/Pass/PassBase.td"
 
+def PrepareGpu : Pass<"stow-prepare-gpu", "::mlir::ModuleOp"> {
+  let summary = "Let the plan for a GPU place and count stack buffers";
+  let description = [{
+    Runs after bufferization and before planning. On a GPU a stack buffer takes
+    device memory, so each `memref.alloca` becomes a `memref.alloc`. Inside a
+    linalg op, the first 512 bytes stay on the thread's stack, and a buffer
+    beyond them becomes a view of one allocation with a part for each thread.
+
+    The module is marked `gpu.container_module`, so that the C header says which
+    pointers are the device's.
+  }];
+}
+
 def LowerGpu : Pass<"stow-lower-gpu", "::mlir::ModuleOp"> {
   let summary = "Turn a planned program into upstream's gpu dialect";
   let description = [{

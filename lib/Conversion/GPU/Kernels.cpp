@@ -17,18 +17,22 @@ using namespace stow::gpu_lowering;
 
 static constexpr int64_t threadsPerBlock = 256;
 
-/// Makes the outermost loops of `op` those whose iterations write different
-/// elements, and all others sequential. These keep their order, and so each sum
-/// keeps its bits.
-static linalg::LinalgOp putParallelLoopsFirst(RewriterBase &rewriter,
-                                              linalg::LinalgOp op) {
+SmallVector<utils::IteratorType>
+gpu_lowering::getThreadLoopKinds(linalg::LinalgOp op) {
   SmallVector<utils::IteratorType> kinds = op.getIteratorTypesArray();
   for (OpOperand &output : op.getDpsInitsMutable())
     for (auto [loop, kind] : llvm::enumerate(kinds))
       if (!op.getMatchingIndexingMap(&output).getResultPosition(
-              rewriter.getAffineDimExpr(loop)))
+              getAffineDimExpr(loop, op.getContext())))
         kind = utils::IteratorType::reduction;
+  return kinds;
+}
 
+/// Makes the loops that get threads the outermost, and all others sequential.
+/// These keep their order, and so each sum keeps its bits.
+static linalg::LinalgOp putParallelLoopsFirst(RewriterBase &rewriter,
+                                              linalg::LinalgOp op) {
+  SmallVector<utils::IteratorType> kinds = getThreadLoopKinds(op);
   auto order = llvm::to_vector(llvm::seq<unsigned>(kinds.size()));
   llvm::stable_sort(order, [&](unsigned left, unsigned right) {
     return linalg::isParallelIterator(kinds[left]) >
@@ -156,6 +160,7 @@ private:
 } // namespace
 
 void KernelModule::outline(gpu::LaunchOp launch) {
+  hoistStack(launch);
   eraseUnused(launch.getBody().front());
   (void)sinkOperationsIntoLaunchOp(launch, [](Operation *op) {
     return op->hasTrait<OpTrait::ConstantLike>();

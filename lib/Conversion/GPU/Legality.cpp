@@ -9,6 +9,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
@@ -155,7 +156,7 @@ HostOps gpu_lowering::findHostOps(ModuleOp root) {
   return found;
 }
 
-static InFlightDiagnostic refuse(Operation *op) {
+InFlightDiagnostic gpu_lowering::refuse(Operation *op) {
   return op->emitOpError("cannot be lowered for a GPU: ");
 }
 
@@ -174,10 +175,30 @@ static LogicalResult checkTypes(Operation *op, TypeRange types) {
   return success();
 }
 
+/// LLVM computes these by calls to a library, which a GPU does not have.
+static LogicalResult checkNumbers(Operation *op) {
+  if (!isIn(op, {"arith", "math"}) ||
+      isa<arith::BitcastOp, arith::SelectOp, arith::ConstantOp>(op))
+    return success();
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  llvm::transform(types, types.begin(),
+                  [](Type type) { return getElementTypeOrSelf(type); });
+  for (Type type : types)
+    if (type.isIntOrFloat() && type.getIntOrFloatBitWidth() > 64 &&
+        llvm::any_of(types, llvm::IsaPred<FloatType>))
+      return refuse(op) << "a kernel has no floating-point ops on " << type;
+  return success();
+}
+
 static LogicalResult checkKernel(Operation *op,
                                  SymbolTableCollection &symbols) {
   if (Operation *inner = findHostOnly(op))
     return refuse(inner) << "it is inside a kernel, and needs the host";
+  WalkResult numbers = op->walk(
+      [](Operation *inner) { return WalkResult(checkNumbers(inner)); });
+  if (numbers.wasInterrupted() || failed(checkStack(op)))
+    return failure();
 
   SetVector<Value> inputs(op->operand_begin(), op->operand_end());
   getUsedValuesDefinedAbove(op->getRegions(), inputs);
@@ -206,19 +227,27 @@ static LogicalResult checkAllocation(Operation *op, MemRefType type,
   return success();
 }
 
-/// Each `memref.dealloc` must be known to free either host or device memory.
-static LogicalResult checkHostAllocation(memref::AllocOp alloc) {
-  SmallVector<Operation *> users(alloc->getUsers());
+Operation *gpu_lowering::findPassingOn(Value buffer) {
+  SmallVector<Operation *> users(buffer.getUsers());
   while (!users.empty()) {
     Operation *user = users.pop_back_val();
+    auto store = dyn_cast<memref::StoreOp>(user);
     if (isa<ViewLikeOpInterface>(user))
       llvm::append_range(users, user->getUsers());
     else if (isa<RegionBranchOpInterface, BranchOpInterface,
-                 SelectLikeOpInterface, memref::StoreOp>(user) ||
+                 SelectLikeOpInterface>(user) ||
+             (store && handlesTable(store)) ||
              (user->hasTrait<OpTrait::IsTerminator>() &&
               !isa<FunctionOpInterface>(user->getParentOp())))
-      return refuse(user) << "it passes on a host buffer that is not planned";
+      return user;
   }
+  return nullptr;
+}
+
+/// Each `memref.dealloc` must be known to free either host or device memory.
+static LogicalResult checkHostAllocation(memref::AllocOp alloc) {
+  if (Operation *user = findPassingOn(alloc))
+    return refuse(user) << "it passes on a host buffer that is not planned";
   return success();
 }
 

@@ -8,7 +8,9 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Pass/PassManager.h"
 #include "stow/Transforms/GpuPasses.h"
 #include "stow/Transforms/MemoryPasses.h"
@@ -32,8 +34,9 @@ static void lowerOnHost(linalg::LinalgOp op) {
 namespace {
 struct LowerGpuPass : stow::impl::LowerGpuBase<LowerGpuPass> {
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<cf::ControlFlowDialect, gpu::GPUDialect, LLVM::LLVMDialect,
-                    scf::SCFDialect>();
+    registry
+        .insert<cf::ControlFlowDialect, gpu::GPUDialect, LLVM::LLVMDialect,
+                math::MathDialect, scf::SCFDialect, vector::VectorDialect>();
     createLower()->getDependentDialects(registry);
   }
 
@@ -66,6 +69,7 @@ void LowerGpuPass::runOnOperation() {
   }
   for (Operation *fill : hostOps.fills)
     lowerOnHost(cast<linalg::LinalgOp>(fill));
+  expandArithmetic(getOperation());
   for (ModuleOp module : modules)
     orderByTokens(module, swaps);
 }

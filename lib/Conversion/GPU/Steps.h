@@ -8,6 +8,7 @@
 #define STOW_CONVERSION_GPU_STEPS_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/BuiltinOps.h"
 
 /// The steps work on the functions that stand directly in a module. They make
@@ -49,6 +50,13 @@ mlir::Value getRoot(mlir::Value buffer);
 /// Whether `buffer` is known to be in the host pool.
 bool isOnHost(mlir::Value buffer, mlir::SymbolTableCollection &symbols);
 
+/// An op that gives `buffer`, or a view of it, another name by control flow, a
+/// select or a store. Null if there is none.
+mlir::Operation *findPassingOn(mlir::Value buffer);
+
+/// Starts the error for an op that cannot be lowered.
+mlir::InFlightDiagnostic refuse(mlir::Operation *op);
+
 /// Reports the first op that the other steps cannot handle.
 mlir::LogicalResult checkLegality(mlir::ModuleOp module);
 
@@ -70,7 +78,35 @@ void lowerBuffers(mlir::ModuleOp module);
 
 // Kernels.cpp
 
+/// Parallel for the loops of `op` whose iterations get threads of their own:
+/// those that write different elements.
+llvm::SmallVector<mlir::utils::IteratorType>
+getThreadLoopKinds(mlir::linalg::LinalgOp op);
+
 void outlineKernels(mlir::ModuleOp module, const HostOps &hostOps);
+
+// Stacks.cpp
+
+/// Reports a stack buffer for which a thread of `kernel` has no room.
+mlir::LogicalResult checkStack(mlir::Operation *kernel);
+
+/// Moves stack buffers to the kernel's start, where PTX needs them.
+void hoistStack(mlir::gpu::LaunchOp launch);
+
+// Arithmetic.cpp
+
+/// Rewrites the ops that upstream would approximate in a kernel, and those that
+/// it cannot always lower, such as `math.ipowi` or any op on an f8.
+void expandArithmetic(mlir::ModuleOp root);
+
+// SmallFloats.cpp
+
+/// The f32 that a float of 8 bits or fewer stands for.
+mlir::Value decodeSmallFloat(mlir::ImplicitLocOpBuilder &b, mlir::Value value);
+
+/// Rounds an f32 or f64 to the nearest value of such a type.
+mlir::Value encodeSmallFloat(mlir::ImplicitLocOpBuilder &b, mlir::Value value,
+                             mlir::FloatType type);
 
 // Globals.cpp
 

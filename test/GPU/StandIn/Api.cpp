@@ -133,6 +133,14 @@ static const char *getName(Space space) {
   return space == Space::Pinned ? "pinned" : "pageable";
 }
 
+/// The null handle is the default stream.
+static size_t getIndex(Stream stream) {
+  if (stream)
+    return state.streams[stream].index;
+  static size_t defaultStream = state.work.add(Streams::Default);
+  return defaultStream;
+}
+
 static const Point &getPoint(Event event) {
   if (!state.events[event].point)
     reject("an event is used before it is recorded");
@@ -238,7 +246,7 @@ Result cuLaunchKernel(Function function, unsigned gridX, unsigned gridY,
     std::memcpy(&*(parameters.end() - Kernel::parameterStride), *values++,
                 bytes);
   }
-  size_t index = state.streams[stream].index;
+  size_t index = getIndex(stream);
   log("  stream %zu: %s\n", index, kernel.name.c_str());
   state.work.issue(
       index, Streams::Kernel, kernel.name, [=](const Actor &actor) {
@@ -311,7 +319,7 @@ Result cuMemcpyAsync(Address target, Address source, size_t bytes,
     reject("the ends of a copy overlap");
   std::string name = "a copy of " + std::to_string(bytes) + " bytes from " +
                      getName(from) + " to " + getName(to);
-  size_t index = state.streams[stream].index;
+  size_t index = getIndex(stream);
   log("  stream %zu: %s\n", index, name.c_str());
   bool isSwap = to == Space::Pinned || from == Space::Pinned;
   state.work.issue(
@@ -328,17 +336,16 @@ Result cuMemcpyAsync(Address target, Address source, size_t bytes,
 
 Result cuStreamCreate(Stream *stream, unsigned flags) {
   ENTER(Context);
-  if (flags != streamNonBlocking)
-    reject("a stream would wait for the default stream");
-  *stream = state.streams.add({state.work.add()});
+  *stream = state.streams.add({state.work.add(
+      flags == streamBlocking ? Streams::Blocking : Streams::NonBlocking)});
   return success;
 }
 
 Result cuStreamWaitEvent(Stream stream, Event event, unsigned) {
   ENTER(Context);
-  log("  stream %zu: waits for stream %zu\n", state.streams[stream].index,
+  log("  stream %zu: waits for stream %zu\n", getIndex(stream),
       getPoint(event).stream);
-  state.work.waitFor(stream->index, getPoint(event));
+  state.work.waitFor(getIndex(stream), getPoint(event));
   return success;
 }
 
@@ -356,7 +363,7 @@ Result cuEventDestroy_v2(Event event) {
 
 Result cuEventRecord(Event event, Stream stream) {
   ENTER(Context);
-  state.events[event].point = state.work.record(state.streams[stream].index);
+  state.events[event].point = state.work.record(getIndex(stream));
   return success;
 }
 

@@ -24,6 +24,7 @@ enum class Opcode : uint8_t {
 /// Bit positions in Instruction::modifiers.
 enum class Modifier : uint8_t {
   Hi, Wide, Sat, NaN, Left, Wrap, Param, Local, ToZero, Down, Up, ToInteger,
+  Approximate,
   /// The outcomes for which a comparison holds.
   Less, Equal, Greater, Unordered,
 };

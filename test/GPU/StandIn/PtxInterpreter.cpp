@@ -17,6 +17,9 @@ using namespace stand_in;
 __extension__ using Wide = __int128;
 __extension__ using UnsignedWide = unsigned __int128;
 
+/// What the driver gives a thread without taking more of the device's memory.
+static constexpr size_t stackBytes = 1024;
+
 [[noreturn]] static void rejectUnknown(const Instruction &instruction) {
   reject("cannot run " + instruction.text);
 }
@@ -92,8 +95,11 @@ static uint64_t computeReal(const Instruction &instruction,
     return compare(instruction, a, b);
   if (instruction.has(Modifier::NaN) && std::isunordered(a, b))
     return toBits<Real>(NAN);
-  return finish(instruction,
-                computeReal(instruction, a, b, toReal<Real>(in[2])));
+  Real result = computeReal(instruction, a, b, toReal<Real>(in[2]));
+  // A GPU may give the exact value or miss it. Always missing shows in tests.
+  if (instruction.has(Modifier::Approximate) && std::isnormal(result))
+    result = std::nextafter(result, Real(0));
+  return finish(instruction, result);
 }
 
 static uint64_t permuteBytes(uint64_t bytes, uint64_t selectors) {
@@ -192,7 +198,7 @@ struct Thread {
   Memory &memory;
   Actor actor;
   std::vector<uint64_t> registers;
-  std::vector<char> parameters, locals = std::vector<char>(4096);
+  std::vector<char> parameters, locals = std::vector<char>(stackBytes);
 };
 } // namespace
 

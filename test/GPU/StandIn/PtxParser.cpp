@@ -47,7 +47,8 @@ static std::optional<uint32_t> parseModifier(string_view word) {
   using M = Modifier;
   // clang-format off
   static const std::map<string_view, std::vector<Modifier>> meanings = {
-      {"approx", {}}, {"clamp", {}}, {"ftz", {}}, {"full", {}}, {"global", {}},
+      {"approx", {M::Approximate}}, {"full", {M::Approximate}},
+      {"clamp", {}}, {"ftz", {}}, {"global", {}},
       {"lo", {}}, {"nc", {}}, {"r", {}}, {"rn", {}}, {"to", {}}, {"uni", {}},
       {"v2", {}}, {"v4", {}},
       {"hi", {M::Hi}}, {"wide", {M::Wide}}, {"sat", {M::Sat}},

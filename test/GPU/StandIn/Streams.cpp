@@ -15,16 +15,20 @@ static void merge(Clock &into, const Clock &from) {
     into[stream] = std::max(into[stream], from[stream]);
 }
 
-size_t Streams::add() {
+size_t Streams::add(Role role) {
   if (streams.size() == mostStreams)
     reject("more streams than the stand-in follows");
-  streams.emplace_back();
+  streams.push_back({role});
   return streams.size() - 1;
 }
 
 void Streams::issue(size_t stream, Kind kind, std::string name, Work work) {
   Stream &target = streams[stream];
   merge(target.clock, hostClock);
+  for (const Stream &other : streams)
+    if ((target.role == Default && other.role == Blocking) ||
+        (target.role == Blocking && other.role == Default))
+      merge(target.clock, other.clock);
   uint32_t op = memory.addOp(stream, std::move(name));
   ends.push_back(0);
   target.pending.push_back(

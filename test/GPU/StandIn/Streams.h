@@ -30,7 +30,11 @@ public:
 
   explicit Streams(Memory &memory) : memory(memory) {}
 
-  size_t add();
+  /// The default stream and each blocking one wait for each other's earlier
+  /// ops.
+  enum Role : uint8_t { Default, Blocking, NonBlocking };
+
+  size_t add(Role role);
   size_t size() const { return streams.size(); }
 
   void issue(size_t stream, Kind kind, std::string name, Work work);
@@ -55,6 +59,7 @@ private:
   };
 
   struct Stream {
+    Role role;
     std::deque<Pending> pending;
     Clock clock = {};
   };
