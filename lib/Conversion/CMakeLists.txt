@@ -13,9 +13,17 @@ stow_add_library(StowConversion
   IsolateAccumulators.cpp
   Lower.cpp
   LowerTensors.cpp
-  LowerTosa.cpp
   QuantizedSignatures.cpp
   Raise.cpp
+  Tosa/ControlFlow.cpp
+  Tosa/Legality.cpp
+  Tosa/LowerTosa.cpp
+  Tosa/Ops.cpp
+  Tosa/Parameters.cpp
+  Tosa/Patterns.cpp
+  Tosa/Shapes.cpp
+  Tosa/StoredIntegers.cpp
+  Tosa/Variables.cpp
 
   USES_MLIR LINK_LIBS StowTransforms
 )

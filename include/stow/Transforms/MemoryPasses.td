@@ -16,7 +16,7 @@ def LowerTosa : Pass<"stow-lower-tosa", "::mlir::ModuleOp"> {
     they follow the specification. Variables become `ml_program` globals, and
     control flow becomes `scf`. Shapes are inferred for unranked tensors.
 
-    Nothing is folded, and no profile is validated. `stow.*` attributes pass
+    No folder of upstream's runs, and no profile is validated. `stow.*` attributes pass
     from each TOSA op to the ops that replace it. An op that cannot be lowered
     is an error. A module without TOSA is left as it is.
   }];
