@@ -9,6 +9,7 @@ stow_add_library(StowAnalysis
   EmbeddingCandidates.cpp
   Embeddings.cpp
   GivenBuffers.cpp
+  Forwarding.cpp
   FrameProblems.cpp
   HappensBefore.cpp
   HeapBuffers.cpp
@@ -19,6 +20,7 @@ stow_add_library(StowAnalysis
   Placement.cpp
   PlanOptions.cpp
   Pools.cpp
+  SharedState.cpp
   SizeBounds.cpp
   StridedUses.cpp
   SwapLoads.cpp

@@ -73,29 +73,16 @@ static bool mayWrite(Operation *op) {
   });
 }
 
-DenseSet<Operation *> stow::findFences(Operation *function) {
+DenseSet<Operation *> stow::findFences(Operation *function,
+                                       const SharedState &shared) {
   DenseSet<Operation *> fences;
-  auto addFence = [&](Operation *op) {
-    while (op != function && fences.insert(op).second)
-      op = op->getParentOp();
-  };
-
-  bool tensorsShareMemory = false;
   function->walk([&](Operation *op) {
-    auto touches = [&](auto isKind) {
-      return llvm::any_of(op->getOperandTypes(), isKind) ||
-             llvm::any_of(op->getResultTypes(), isKind);
-    };
-    tensorsShareMemory |= touches(llvm::IsaPred<BaseMemRefType>) &&
-                          touches(llvm::IsaPred<TensorType>);
-    if (touches(llvm::IsaPred<TokenType>) || op->hasAttr(annotation::stream))
-      addFence(op);
+    if (shared.isFence(op) || op->hasAttr(annotation::stream) ||
+        llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TokenType>) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TokenType>))
+      while (op != function && fences.insert(op).second)
+        op = op->getParentOp();
   });
-  if (tensorsShareMemory)
-    function->walk([&](Operation *op) {
-      if (!fences.contains(op) && mayWrite(op))
-        addFence(op);
-    });
   return fences;
 }
 

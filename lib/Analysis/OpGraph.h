@@ -7,6 +7,7 @@
 #ifndef STOW_ANALYSIS_OPGRAPH_H
 #define STOW_ANALYSIS_OPGRAPH_H
 
+#include "Analysis/SharedState.h"
 #include "Planning/Partition/Problem.h"
 #include "mlir/IR/Operation.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
@@ -36,9 +37,10 @@ struct Boundary {
 Boundary getBoundary(llvm::ArrayRef<mlir::Operation *> ops);
 
 /// The ops of `function` that no other op may pass, even one without effects:
-/// those that deal with streams or, where tensors share memory with buffers,
-/// write memory. An op that holds one is one.
-llvm::DenseSet<mlir::Operation *> findFences(mlir::Operation *function);
+/// those that deal with streams, and the fences of `shared`. An op that holds
+/// one is one.
+llvm::DenseSet<mlir::Operation *> findFences(mlir::Operation *function,
+                                             const SharedState &shared);
 
 /// The dependences of one block. Which ops join, and the limits, are left for
 /// the caller to set.

@@ -13,8 +13,10 @@ stow_add_library(StowConversion
   IsolateAccumulators.cpp
   Lower.cpp
   LowerTensors.cpp
+  Packs.cpp
   QuantizedSignatures.cpp
   Raise.cpp
+  ShuffleRecipe.cpp
   Tosa/ControlFlow.cpp
   Tosa/Legality.cpp
   Tosa/LowerTosa.cpp

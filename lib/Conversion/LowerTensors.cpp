@@ -7,6 +7,7 @@
 #include "Conversion/LowerTensors.h"
 
 #include "Conversion/InlinePartitions.h"
+#include "Conversion/Packs.h"
 #include "Dialect/CastRules.h"
 #include "Dialect/Chain.h"
 #include "Transforms/Shuffle/Lowering.h"
@@ -115,6 +116,7 @@ static void cancelStorageCasts(Operation *root) {
 
 LogicalResult stow::lowerTensorOps(Operation *root) {
   inlinePartitions(root);
+  lowerPacks(root);
   lowerRuns(root);
   if (mentionsLayouts(root))
     removeLayouts(root);

@@ -4,16 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/CastRules.h"
+#include "Analysis/SharedState.h"
+#include "Conversion/Packs.h"
 #include "Dialect/Chain.h"
 #include "Transforms/Shuffle/Relayout.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "stow/Dialect/Annotations.h"
 #include "stow/Transforms/ShufflePasses.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -24,34 +22,7 @@ namespace stow {
 
 using namespace mlir;
 using namespace stow;
-
-namespace {
-/// What an op computes: an optional shuffle of `source`, then casts.
-struct Recipe {
-  Value source;
-  std::optional<ShuffleMap> map;
-  SmallVector<Cast> casts;
-};
-using Match = std::optional<Recipe>;
-} // namespace
-
-static ArrayRef<int64_t> getShape(Value tensor) {
-  return cast<RankedTensorType>(tensor.getType()).getShape();
-}
-
-/// The map that leaves each axis whole and in its place.
-static ShuffleMap getIdentity(ArrayRef<int64_t> shape) {
-  return ShuffleMap::getPermutation(
-      shape, llvm::to_vector(llvm::seq<int64_t>(shape.size())));
-}
-
-static TypedAttr getConstantNumber(Value value) {
-  TypedAttr number;
-  return value && matchPattern(value, m_Constant(&number)) &&
-                 isa<IntegerAttr, FloatAttr>(number)
-             ? number
-             : nullptr;
-}
+using Match = std::optional<ShuffleRecipe>;
 
 //===----------------------------------------------------------------------===//
 // Casts
@@ -94,8 +65,8 @@ static Match matchTensorCast(Operation *op) {
   if (auto previous = op->getOperand(0).getDefiningOp<TypecvtOp>())
     if (conversion->result.isQuantized() && isChainLink(previous) &&
         getCast(previous) == Cast{conversion->result, conversion->source})
-      return Recipe{previous.getSource()};
-  return Recipe{op->getOperand(0), std::nullopt, {*conversion}};
+      return ShuffleRecipe{previous.getSource()};
+  return ShuffleRecipe{op->getOperand(0), std::nullopt, {*conversion}};
 }
 
 //===----------------------------------------------------------------------===//
@@ -118,7 +89,7 @@ static Value unwrapScalar(Value value) {
 static std::optional<ShuffleMap> matchIndexing(linalg::LinalgOp op) {
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   ShuffleMap map;
-  map.sourceShape.assign(getShape(op->getOperand(0)));
+  map.sourceShape.assign(getTensorShape(op->getOperand(0)));
   SmallVector<std::optional<unsigned>> pieceOf(op.getNumLoops());
   for (auto [index, size] :
        llvm::zip_equal(maps[0].getResults(), map.sourceShape)) {
@@ -133,7 +104,7 @@ static std::optional<ShuffleMap> matchIndexing(linalg::LinalgOp op) {
   }
   if (!maps[1].isPermutation())
     return std::nullopt;
-  for (auto [axis, size] : llvm::enumerate(getShape(op->getResult(0)))) {
+  for (auto [axis, size] : llvm::enumerate(getTensorShape(op->getResult(0)))) {
     ShuffleMap::Group &group = map.merge.emplace_back();
     if (std::optional<unsigned> piece = pieceOf[maps[1].getDimPosition(axis)])
       group.push_back(*piece);
@@ -150,7 +121,7 @@ static Match matchStructured(linalg::LinalgOp op) {
       !isa<RankedTensorType>(op->getOperand(0).getType()) ||
       !isMemoryEffectFree(op))
     return std::nullopt;
-  Recipe recipe{op->getOperand(0)};
+  ShuffleRecipe recipe{op->getOperand(0)};
   Value value = unwrapScalar(op.getBlock()->getTerminator()->getOperand(0));
   while (value != op.getBlock()->getArgument(0)) {
     Operation *step = value.getDefiningOp();
@@ -171,78 +142,6 @@ static Match matchStructured(linalg::LinalgOp op) {
   return recipe;
 }
 
-/// Pads with a value that is known only at run time, up to whole tiles.
-static Value padToTiles(OpBuilder &builder, linalg::PackOp op) {
-  Location loc = op.getLoc();
-  SmallVector<OpFoldResult> low(op.getSourceRank(), builder.getIndexAttr(0));
-  SmallVector<OpFoldResult> high = low;
-  AffineExpr size, tile;
-  bindSymbols(op.getContext(), size, tile);
-  for (auto [axis, extent] :
-       llvm::zip_equal(op.getInnerDimsPos(), op.getMixedTiles()))
-    high[axis] = affine::makeComposedFoldedAffineApply(
-        builder, loc, size.ceilDiv(tile) * tile - size,
-        {tensor::getMixedSize(builder, loc, op.getSource(), axis), extent});
-  return tensor::PadOp::create(builder, loc, Type(), op.getSource(), low, high,
-                               op.getPaddingValue());
-}
-
-static Match matchPack(OpBuilder &builder, linalg::PackOp op) {
-  if (llvm::is_contained(op.getStaticInnerTiles(), 0))
-    return std::nullopt;
-  ShuffleMap map;
-  map.padValue = getConstantNumber(op.getPaddingValue());
-  Value source = op.getPaddingValue() && !map.padValue ? padToTiles(builder, op)
-                                                       : op.getSource();
-  map.sourceShape.assign(getShape(source));
-  for (int64_t size : map.sourceShape)
-    map.split.push_back({map.addPiece({size})});
-  for (unsigned axis : llvm::seq<unsigned>(map.split.size()))
-    map.merge.push_back(
-        map.split[op.getOuterDimsPerm().empty() ? axis
-                                                : op.getOuterDimsPerm()[axis]]);
-
-  for (auto [axis, tile] :
-       llvm::zip_equal(op.getInnerDimsPos(), op.getMixedTiles())) {
-    std::optional<int64_t> size = getConstantIntValue(tile);
-    if (size && *size <= 0)
-      return std::nullopt;
-    Extent &outer = map.pieces[axis];
-    if (size && outer.isStatic() && outer.size % *size != 0 && !map.padValue)
-      return std::nullopt;
-    outer = size && outer.isStatic()
-                ? Extent{llvm::divideCeilSigned(outer.size, *size)}
-                : Extent{};
-    unsigned piece = map.addPiece(
-        size ? Extent{*size} : Extent{ShapedType::kDynamic, cast<Value>(tile)});
-    map.split[axis].push_back(piece);
-    map.merge.push_back({piece});
-  }
-  map.inferResultShape();
-  return Recipe{source, map};
-}
-
-static Match matchUnpack(OpBuilder &builder, linalg::UnPackOp op) {
-  ShuffleMap map = getIdentity(getShape(op.getSource()));
-  unsigned rank = op.getDestRank();
-  map.merge.resize(rank);
-  for (auto [position, axis] : llvm::enumerate(op.getOuterDimsPerm()))
-    map.merge[axis] = map.split[position];
-  for (auto [position, axis] : llvm::enumerate(op.getInnerDimsPos()))
-    map.merge[axis].push_back(rank + position);
-  map.inferResultShape();
-
-  auto empty = op.getDest().getDefiningOp<tensor::EmptyOp>();
-  for (int64_t axis : op.getInnerDimsPos()) {
-    map.resultShape[axis] = getShape(op.getDest())[axis];
-    if (ShapedType::isDynamic(map.resultShape[axis]))
-      map.cropValues[axis] = empty ? empty.getDynamicSize(axis)
-                                   : tensor::DimOp::create(builder, op.getLoc(),
-                                                           op.getDest(), axis);
-  }
-  return Recipe{op.getSource(), map};
-}
-
 //===----------------------------------------------------------------------===//
 // Reshapes, and the pads and slices that round them to whole blocks
 //===----------------------------------------------------------------------===//
@@ -250,7 +149,7 @@ static Match matchUnpack(OpBuilder &builder, linalg::UnPackOp op) {
 /// The map from the axes of `fine` to their products.
 static ShuffleMap getCollapse(Value fine,
                               ArrayRef<ReassociationIndices> groups) {
-  ShuffleMap map = getIdentity(getShape(fine));
+  ShuffleMap map = getIdentityShuffle(getTensorShape(fine));
   if (groups.empty())
     return ShuffleMap::getReshape(map.sourceShape, {});
   map.merge.clear();
@@ -261,23 +160,23 @@ static ShuffleMap getCollapse(Value fine,
 }
 
 static Match matchCollapse(tensor::CollapseShapeOp op) {
-  return Recipe{op.getSrc(),
-                getCollapse(op.getSrc(), op.getReassociationIndices())};
+  return ShuffleRecipe{op.getSrc(),
+                       getCollapse(op.getSrc(), op.getReassociationIndices())};
 }
 
 static Match matchExpand(tensor::ExpandShapeOp op) {
   std::optional<ShuffleMap> map =
       getCollapse(op.getResult(), op.getReassociationIndices()).invert();
-  if (!map || ArrayRef(map->sourceShape) != getShape(op.getSrc()))
+  if (!map || ArrayRef(map->sourceShape) != getTensorShape(op.getSrc()))
     return std::nullopt;
-  return Recipe{op.getSrc(), map};
+  return ShuffleRecipe{op.getSrc(), map};
 }
 
 static Match matchReshape(tensor::ReshapeOp op) {
   auto source = cast<ShapedType>(op.getSource().getType());
   if (!source.hasStaticShape() || !op.getType().hasStaticShape())
     return std::nullopt;
-  return Recipe{
+  return ShuffleRecipe{
       op.getSource(),
       ShuffleMap::getReshape(source.getShape(), op.getType().getShape())};
 }
@@ -294,7 +193,7 @@ static bool roundsToBlocks(ArrayRef<int64_t> part, ArrayRef<int64_t> whole,
        llvm::zip_equal(part, whole, reshape.getReassociationIndices()))
     if (size != full &&
         (size > full ||
-         (full - size) * getShape(blocked)[group.front()] >= full))
+         (full - size) * getTensorShape(blocked)[group.front()] >= full))
       return false;
   return true;
 }
@@ -303,25 +202,25 @@ static Match matchPad(tensor::PadOp op) {
   auto expand = op->hasOneUse()
                     ? dyn_cast<tensor::ExpandShapeOp>(*op->user_begin())
                     : nullptr;
-  ShuffleMap map = getIdentity(getShape(op));
-  map.sourceShape.assign(getShape(op.getSource()));
+  ShuffleMap map = getIdentityShuffle(getTensorShape(op));
+  map.sourceShape.assign(getTensorShape(op.getSource()));
   map.padValue = getConstantNumber(op.getConstantPaddingValue());
   if (!expand || !map.padValue || !op.hasZeroLowPad() || op.getNofold() ||
       !roundsToBlocks(map.sourceShape, map.resultShape, expand, expand))
     return std::nullopt;
-  return Recipe{op.getSource(), map};
+  return ShuffleRecipe{op.getSource(), map};
 }
 
 static Match matchCrop(tensor::ExtractSliceOp op) {
   auto collapse = op.getSource().getDefiningOp<tensor::CollapseShapeOp>();
-  ShuffleMap map = getIdentity(getShape(op.getSource()));
-  map.resultShape.assign(getShape(op));
+  ShuffleMap map = getIdentityShuffle(getTensorShape(op.getSource()));
+  map.resultShape.assign(getTensorShape(op));
   if (!collapse || !collapse->hasOneUse() || !op.hasZeroOffset() ||
       !op.hasUnitStride() || map.resultShape.size() != map.sourceShape.size() ||
       !roundsToBlocks(map.resultShape, map.sourceShape, collapse,
                       collapse.getSrc()))
     return std::nullopt;
-  return Recipe{op.getSource(), map};
+  return ShuffleRecipe{op.getSource(), map};
 }
 
 //===----------------------------------------------------------------------===//
@@ -344,15 +243,16 @@ static bool isCandidate(Operation *op) {
 }
 
 /// Whether the type of a cast or shuffle says all that the op's type says.
-static bool isFaithful(const Recipe &recipe, Operation *op) {
+static bool isFaithful(const ShuffleRecipe &recipe, Operation *op) {
   // Upstream's ops move such elements without moving their quantized axis.
   if (recipe.map && isa<quant::UniformQuantizedPerAxisType,
                         quant::UniformQuantizedSubChannelType>(
                         getElementTypeOrSelf(recipe.source)))
     return false;
-  return succeeded(verifyCompatibleShape(
-      recipe.map ? ArrayRef(recipe.map->resultShape) : getShape(recipe.source),
-      getShape(op->getResult(0))));
+  return succeeded(verifyCompatibleShape(recipe.map
+                                             ? ArrayRef(recipe.map->resultShape)
+                                             : getTensorShape(recipe.source),
+                                         getTensorShape(op->getResult(0))));
 }
 
 /// Erases `op`, and the destinations and constants that only it needed.
@@ -373,29 +273,6 @@ static void eraseWithOperands(Operation *op) {
   }
 }
 
-static void replace(OpBuilder &builder, Operation *op, const Recipe &recipe) {
-  Location loc = op->getLoc();
-  Value value = recipe.source;
-  SmallVector<Operation *> built;
-  if (recipe.map)
-    value = createShuffle(builder, loc, value, *recipe.map);
-  if (recipe.map && recipe.casts.empty())
-    built.push_back(value.getDefiningOp());
-  for (const Cast &conversion : recipe.casts) {
-    value = createTypecvt(builder, loc, value, conversion);
-    built.push_back(value.getDefiningOp());
-  }
-  for (NamedAttribute attr : op->getDiscardableAttrs())
-    if (attr.getName() != linalg::LinalgDialect::kMemoizedIndexingMapsAttrName)
-      for (Operation *heir : built)
-        heir->setDiscardableAttr(attr.getName(), attr.getValue());
-
-  Type type = op->getResult(0).getType();
-  if (value.getType() != type)
-    value = tensor::CastOp::create(builder, loc, type, value);
-  op->getResult(0).replaceAllUsesWith(value);
-}
-
 /// Raises the ops that `match` recognises, producers first.
 static void raiseAll(Operation *root,
                      function_ref<Match(OpBuilder &, Operation *)> match) {
@@ -405,7 +282,7 @@ static void raiseAll(Operation *root,
       return;
     OpBuilder builder(op);
     if (Match recipe = match(builder, op); recipe && isFaithful(*recipe, op)) {
-      replace(builder, op, *recipe);
+      op->getResult(0).replaceAllUsesWith(recipe->buildFor(builder, op));
       raised.push_back(op);
     }
   });
@@ -415,6 +292,7 @@ static void raiseAll(Operation *root,
 namespace {
 struct RaiseShufflesPass : stow::impl::RaiseShufflesBase<RaiseShufflesPass> {
   void runOnOperation() override {
+    KeepStateReaders kept(getOperation());
     // Pads and slices are known by the reshape beside them, so they go first.
     raiseAll(getOperation(), [](OpBuilder &, Operation *op) {
       return llvm::TypeSwitch<Operation *, Match>(op)

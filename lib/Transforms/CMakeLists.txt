@@ -44,5 +44,5 @@ stow_add_library(StowTransforms
   Verify/Ownership.cpp
   Verify/VerifyPlan.cpp
 
-  USES_MLIR LINK_LIBS StowReport
+  USES_MLIR LINK_LIBS StowBufferization StowReport
 )

@@ -133,10 +133,10 @@ static bool isFill(linalg::LinalgOp op) {
          body->getTerminator()->getOperand(0) == body->getArgument(0);
 }
 
-void stow::separateDestinations(Operation *root) {
+void stow::separateDestinations(Operation *root, const SharedState &shared) {
   SmallVector<linalg::LinalgOp> fills;
   root->walk([&](linalg::LinalgOp op) {
-    if (!op->hasOneUse() && isFill(op))
+    if (!op->hasOneUse() && isFill(op) && !shared.readsChangingState(op))
       fills.push_back(op);
   });
   for (linalg::LinalgOp fill : fills)

@@ -7,7 +7,7 @@
 #ifndef STOW_TRANSFORMS_MEMORY_DESTINATIONS_H
 #define STOW_TRANSFORMS_MEMORY_DESTINATIONS_H
 
-#include "mlir/IR/Operation.h"
+#include "Analysis/SharedState.h"
 
 namespace stow {
 
@@ -16,7 +16,7 @@ void lowerElementwiseOps(mlir::Operation *root);
 
 /// Gives each use of an empty tensor a new one, right before the use, and each
 /// op or loop that writes over a fill a new fill.
-void separateDestinations(mlir::Operation *root);
+void separateDestinations(mlir::Operation *root, const SharedState &shared);
 
 } // namespace stow
 

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// One-Shot Bufferize checks whatever is said in tensors, so that is preferred.
+// `insertCopies` checks whatever is said in tensors, so that is preferred.
 // What it cannot be told that way, such as that two slices are disjoint, is
 // said in buffers, between `to_buffer` and `to_tensor` ops that fold away.
 //
@@ -13,6 +13,7 @@
 #include "Transforms/Memory/InPlace.h"
 
 #include "Analysis/TensorLoad.h"
+#include "Bufferization/Signatures.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -22,12 +23,6 @@
 
 using namespace mlir;
 using namespace stow;
-
-/// One-Shot's time is cubic in the number of tensors that share a buffer, so it
-/// is shown a new tensor after this many.
-static constexpr unsigned maxAliases = 12;
-
-static constexpr int64_t bufferAlignment = 64;
 
 static MemRefType getDenseType(Value tensor) {
   auto type = cast<ShapedType>(tensor.getType());
@@ -70,8 +65,8 @@ static Value reshapeDense(OpBuilder &builder, Value buffer, MemRefType type) {
   return buffer;
 }
 
-/// Lets `result` be written over `input`, which One-Shot then sees as unrelated
-/// to it. Taking the buffer counts as a write, so the input's death is checked.
+/// Lets `result` be written over `input`, which from then on seems unrelated to
+/// it. Taking the buffer counts as a write, so the input's death is checked.
 static void overwriteBuffer(OpResult result, Value input) {
   Operation *op = result.getOwner();
   OpBuilder builder(op);
@@ -86,25 +81,18 @@ static void overwriteBuffer(OpResult result, Value input) {
 
 static void applyOverwrites(const TensorGraph &graph,
                             const BufferSharing &sharing) {
-  std::vector<unsigned> numAliases(graph.nodes.size());
-  for (auto [node, tensor, count] :
-       llvm::zip_equal(graph.nodes, sharing.tensors, numAliases)) {
+  for (auto [node, tensor] : llvm::zip_equal(graph.nodes, sharing.tensors)) {
     OpOperand *use = tensor.overwritten;
     if (!use)
       continue;
     auto result = cast<OpResult>(node.value);
-    unsigned source = graph.find(use->get());
-    count = numAliases[source] + 1;
     OpOperand *destination = getDestination(result);
     if (use == destination)
       continue;
-    if (compareStepping(*use, *destination) == Stepping::Flat ||
-        (count >= maxAliases && sharing.tensors[source].isDense)) {
+    if (compareStepping(*use, *destination) == Stepping::Flat)
       overwriteBuffer(result, use->get());
-      count = 0;
-    } else {
+    else
       setDestination(result, use->get());
-    }
   }
 }
 
@@ -186,8 +174,9 @@ static void applyAssembly(const BufferSharing::InPlaceAssembly &plan,
   OpBuilder early(start), late(assembly.ops.back());
   Value whole = places.lookup(result);
   if (!whole)
-    whole = memref::AllocOp::create(early, loc, getDenseType(result),
-                                    early.getI64IntegerAttr(bufferAlignment));
+    whole =
+        memref::AllocOp::create(early, loc, getDenseType(result),
+                                early.getI64IntegerAttr(allocationAlignment));
 
   auto findEmbedding = [&](const Assembly::Part &part) {
     return llvm::find_if(plan.embeddings, [&](const Embedding &embedding) {
@@ -218,8 +207,8 @@ static void applyAssembly(const BufferSharing::InPlaceAssembly &plan,
     else
       setDestination(embedding->entry, wrapInTensor(early, entered));
 
-    // This copies a buffer to itself, and is erased, unless One-Shot has moved
-    // some op on the way to another buffer.
+    // This copies a buffer to itself, and is erased, unless some op on the way
+    // has had to move to another buffer.
     Value last = part.use->get();
     while (isTensorReshape(last.getDefiningOp()))
       last = last.getDefiningOp()->getOperand(0);

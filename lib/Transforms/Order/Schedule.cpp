@@ -28,12 +28,14 @@ namespace {
 struct SchedulePass : stow::impl::ScheduleBase<SchedulePass> {
   using Base::Base;
   void runOnOperation() override;
-  void schedule(FunctionOpInterface function);
+  void schedule(FunctionOpInterface function, const SharedState &shared);
 };
 } // namespace
 
-void SchedulePass::schedule(FunctionOpInterface function) {
-  separateDestinations(function);
+void SchedulePass::schedule(FunctionOpInterface function,
+                            const SharedState &shared) {
+  DenseSet<Operation *> fences = findFences(function, shared);
+  separateDestinations(function, shared);
   SmallVector<Block *> blocks;
   function->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!holdsTensors(op) || op->hasAttr(annotation::keep))
@@ -45,7 +47,6 @@ void SchedulePass::schedule(FunctionOpInterface function) {
   });
 
   // Inner blocks go first, since their peaks count in the outer ones.
-  DenseSet<Operation *> fences = findFences(function);
   for (Block *block : llvm::reverse(blocks)) {
     reorder(*block, fences);
     if (recompute && fences.empty() && recomputeCheapValues(*block))
@@ -54,9 +55,10 @@ void SchedulePass::schedule(FunctionOpInterface function) {
 }
 
 void SchedulePass::runOnOperation() {
+  SharedState shared(getOperation());
   getOperation()->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     if (runsInProgramOrder(function))
-      schedule(function);
+      schedule(function, shared);
     return WalkResult::skip();
   });
 }

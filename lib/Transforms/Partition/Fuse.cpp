@@ -92,8 +92,9 @@ static void tidy(Block &body) {
 }
 
 void FusePass::runOnOperation() {
-  getOperation()->walk([](FunctionOpInterface function) {
-    DenseSet<Operation *> fences = findFences(function);
+  SharedState shared(getOperation());
+  getOperation()->walk([&](FunctionOpInterface function) {
+    DenseSet<Operation *> fences = findFences(function, shared);
     function.walk([&](PartitionOp partition) {
       // Fusion moves ops down, past whatever stands between them.
       if (isPinned(partition) || fences.contains(partition))

@@ -6,6 +6,7 @@
 
 #include "Analysis/OpGraph.h"
 #include "Analysis/PartitionRoles.h"
+#include "Analysis/TensorLoad.h"
 #include "Dialect/Chain.h"
 #include "Planning/Partition/Checker.h"
 #include "Planning/Partition/Solver.h"
@@ -34,6 +35,7 @@ namespace {
 struct FunctionState {
   FunctionOpInterface function;
   DataLayout layout;
+  const SharedState &shared;
   DenseSet<Operation *> fences;
   /// The ops that feed the chosen values, if any were chosen.
   std::optional<DenseSet<Operation *>> chosen;
@@ -182,7 +184,7 @@ int64_t PartitionPass::partitionBlock(Block &block, FunctionState &state) {
   if (fuses) {
     forwardDims(block);
     copyPerReader(
-        block, [&](Operation *op) { return state.isChosen(op); },
+        block, state.shared, [&](Operation *op) { return state.isChosen(op); },
         [&](Operation *copy) {
           if (state.chosen)
             state.chosen->insert(copy);
@@ -261,10 +263,14 @@ void PartitionPass::runOnOperation() {
   if (failed(checkOptions(functions)))
     return signalPassFailure();
 
+  SharedState shared(getOperation());
   for (FunctionOpInterface function : functions) {
     function.walk([](Operation *op) { op->removeAttr(annotation::partition); });
-    FunctionState state = {function, DataLayout::closest(function),
-                           findFences(function)};
+    // Only ops on tensors fuse.
+    if (groupsForFusion() && !holdsTensors(function))
+      continue;
+    FunctionState state = {function, DataLayout::closest(function), shared,
+                           findFences(function, shared)};
     if (!results.empty() || predicates.isRoot)
       state.chosen = findChosenOps(function);
 

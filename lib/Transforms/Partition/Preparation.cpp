@@ -108,7 +108,8 @@ static bool isBroadcast(Operation *op) {
          });
 }
 
-void stow::copyPerReader(Block &block, function_ref<bool(Operation *)> isChosen,
+void stow::copyPerReader(Block &block, const SharedState &shared,
+                         function_ref<bool(Operation *)> isChosen,
                          function_ref<void(Operation *)> notifyCopy) {
   // Longer chains stay shared, which bounds the growth of the program.
   constexpr unsigned maxChainLength = 6;
@@ -116,7 +117,7 @@ void stow::copyPerReader(Block &block, function_ref<bool(Operation *)> isChosen,
   for (Operation &op : block) {
     FusionRole role = getFusionRole(&op);
     if ((role != FusionRole::Copy && role != FusionRole::Reshape) ||
-        !isChosen(&op))
+        !isChosen(&op) || shared.readsChangingState(&op))
       continue;
     unsigned before = chainLengths.lookup(op.getOperand(0).getDefiningOp());
     if (role == FusionRole::Copy || before > 0)

@@ -7,6 +7,7 @@
 #ifndef STOW_TRANSFORMS_PARTITION_PREPARATION_H
 #define STOW_TRANSFORMS_PARTITION_PREPARATION_H
 
+#include "Analysis/SharedState.h"
 #include "mlir/IR/Block.h"
 
 namespace stow {
@@ -17,7 +18,7 @@ void forwardDims(mlir::Block &block);
 
 /// Gives each reader of a broadcast, fill or transpose its own copy of that op,
 /// to take into its own partition. Only `isChosen` ops are touched.
-void copyPerReader(mlir::Block &block,
+void copyPerReader(mlir::Block &block, const SharedState &shared,
                    llvm::function_ref<bool(mlir::Operation *)> isChosen,
                    llvm::function_ref<void(mlir::Operation *)> notifyCopy);
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Analysis/SharedState.h"
 #include "Dialect/CastRules.h"
 #include "Dialect/Chain.h"
 #include "Transforms/Shuffle/Propagation.h"
@@ -233,6 +234,7 @@ void CanonicalizeShufflesPass::runOnOperation() {
   if (!root->getParentOp())
     isShared = isInSet;
 
+  KeepStateReaders kept(root);
   separateLossyReaders(root);
   simplify(isShared);
   for (unsigned round = 0;

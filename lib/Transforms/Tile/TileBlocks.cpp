@@ -122,6 +122,8 @@ int64_t Tiler::tileInside(Operation *op, int64_t target) {
 TileOutcome stow::tileFunctions(Operation *root, TileGoal goal) {
   TileOutcome outcome;
   root->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+    if (!holdsTensors(function))
+      return WalkResult::skip();
     resolveShapes(function);
     Tiler tiler(function, goal.extraWork);
     outcome.peak =

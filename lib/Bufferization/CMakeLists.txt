@@ -1,0 +1,14 @@
+stow_add_library(StowBufferization
+  Globals.cpp
+  InsertCopies.cpp
+  PassedValues.cpp
+  RewriteOps.cpp
+  Signatures.cpp
+  TensorAccesses.cpp
+  TensorAliases.cpp
+  TensorCopies.cpp
+  TensorLiveness.cpp
+  ZeroExtents.cpp
+
+  USES_MLIR LINK_LIBS StowAnalysis
+)

@@ -1,0 +1,69 @@
+//===- Signatures.h - What a call does to tensors ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_BUFFERIZATION_SIGNATURES_H
+#define STOW_BUFFERIZATION_SIGNATURES_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/BitVector.h"
+
+namespace stow {
+
+/// What a function does to the buffers of the tensors that it takes and gives.
+struct Signature {
+  /// By argument: whether the function may, and whether it does, write to it;
+  /// whether it needs its contents; and whether it hands it on as a memref.
+  llvm::BitVector mayWrite, writes, reads, exposes;
+  /// By result: whether it is a ranked tensor, and so needs an owner.
+  llvm::BitVector isTensor;
+  /// By result: the argument of which it is a view. All other results are new
+  /// buffers that the caller owns.
+  llvm::SmallVector<std::optional<unsigned>> borrows;
+  /// Only a function whose calls are all in sight may return views.
+  bool mayBorrow = false;
+};
+
+/// The signatures of a module's functions. They start out assuming the worst,
+/// and are narrowed as each body is analysed.
+class Signatures {
+public:
+  explicit Signatures(mlir::ModuleOp module);
+
+  /// Callees come before their callers, except in recursion.
+  llvm::ArrayRef<mlir::FunctionOpInterface> getFunctions() const {
+    return functions;
+  }
+
+  Signature &operator[](mlir::Operation *function) {
+    return signatures.at(function);
+  }
+
+  /// Null if `op` is not a direct call of one of the functions.
+  const Signature *findCallee(mlir::Operation *op);
+
+  /// Once bufferized, makes each result that is not borrowed a new buffer.
+  void establishOwners();
+
+private:
+  bool isNew(mlir::Value buffer, mlir::Operation *exit);
+
+  mlir::SymbolTableCollection symbols;
+  llvm::SmallVector<mlir::FunctionOpInterface> functions;
+  llvm::DenseMap<mlir::Operation *, Signature> signatures;
+};
+
+/// The ops by which `function` returns.
+llvm::SmallVector<mlir::Operation *>
+getExits(mlir::FunctionOpInterface function);
+
+/// The alignment of the buffers that bufferization makes.
+inline constexpr unsigned allocationAlignment = 64;
+
+} // namespace stow
+
+#endif // STOW_BUFFERIZATION_SIGNATURES_H
