@@ -1,0 +1,116 @@
+"""Runs planned programs from a caller that Stowage never sees."""
+
+import re
+from pathlib import Path
+
+from execute import execute
+
+ALLOCATOR = (Path(__file__).parent.parent / "allocator.mlir").read_text()
+ANY = "memref<?x?xi32>"
+PRINT_CHECKSUM = f"""
+func.func @print_checksum(%buffer: {ANY}) {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %factor = arith.constant 31 : i32
+  %rows = memref.dim %buffer, %c0 : {ANY}
+  %columns = memref.dim %buffer, %c1 : {ANY}
+  %count = arith.muli %rows, %columns : index
+  %start = arith.index_cast %rows : index to i32
+  %sum = scf.for %n = %c0 to %count step %c1 iter_args(%old = %start) -> i32 {{
+    %i = arith.divui %n, %columns : index
+    %j = arith.remui %n, %columns : index
+    %element = memref.load %buffer[%i, %j] : {ANY}
+    %scaled = arith.muli %old, %factor : i32
+    %new = arith.addi %scaled, %element : i32
+    scf.yield %new : i32
+  }}
+  vector.print %sum : i32
+  return
+}}"""
+
+
+def write_caller(program, planned):
+    """Calls the program twice, and last prints the allocations that it left.
+
+    Tensors that are not donated lie in read-only memory, where a write is fatal.
+    """
+    name, tables, lines = program.name, [], []
+    for argument, data in program.inputs.items():
+        kind, symbol = argument.type.memref, f"@{name}_{argument.name[1:]}_given"
+        constant = "constant" * (argument in program.tensors)
+        value = [list(row) for row in data]
+        tables.append(
+            f'memref.global "private" {constant} {symbol} : {kind} = dense<{value}>'
+        )
+        suffix = "_given" * (argument in program.donated)
+        lines.append(f"{argument}{suffix} = memref.get_global {symbol} : {kind}")
+        if suffix:
+            lines.append(f"{argument} = memref.alloca() : {kind}")
+
+    arguments = [(a.name, a.type.memref) for a in program.inputs]
+    header = re.search(rf"func\.func @{name}\((.*?)\)( ->| attributes| \{{)", planned)[
+        1
+    ]
+    added = re.findall(r"memref<\S+?>", header)[len(arguments) :]
+    extra = [(f"%extra{n}", kind) for n, kind in enumerate(added)]
+    lines += [
+        f"{value} = memref.alloca() {{alignment = 64}} : {kind}"
+        for value, kind in extra
+    ]
+    has_out_parameters = "bufferize.result" in header
+    checked = [a for a in program.inputs if a not in program.donated]
+
+    for run, counter in enumerate(program.counters):
+        for donated in program.donated:
+            kind = donated.type.memref
+            lines.append(f"memref.copy {donated}_given, {donated} : {kind} to {kind}")
+        results = [
+            (f"%r{run}_{n}", r.type.memref) for n, r in enumerate(program.returned)
+        ]
+        results *= not has_out_parameters
+        passed = [(f"%n{run}", "index"), *arguments, *extra]
+        defined, kinds = (", ".join(result[n] for result in results) for n in (0, 1))
+        operands, taken = (", ".join(operand[n] for operand in passed) for n in (0, 1))
+        lines.append(f"%n{run} = arith.constant {counter} : index")
+        lines.append(
+            f"{defined}{' = ' * bool(results)}call @{name}({operands}) : ({taken}) -> ({kinds})"
+        )
+        shown = (results or extra) + [(a.name, a.type.memref) for a in checked]
+        for n, (value, kind) in enumerate(shown):
+            lines.append(f"%u{run}_{n} = memref.cast {value} : {kind} to {ANY}")
+            lines.append(f"call @print_checksum(%u{run}_{n}) : ({ANY}) -> ()")
+        lines += [f"memref.dealloc {value} : {kind}" for value, kind in results]
+
+    body = "\n".join(lines)
+    return (
+        "\n".join(tables)
+        + f"""
+      func.func @call_{name}() {{
+        %none = arith.constant 0 : i64
+        %before = llvm.call @count_allocations(%none) : (i64) -> i64
+        {body}
+        %after = llvm.call @count_allocations(%none) : (i64) -> i64
+        %leaks = arith.subi %after, %before : i64
+        vector.print %leaks : i64
+        vector.print str "next\\n"
+        return
+      }}"""
+    )
+
+
+def run(programs, modules):
+    """For each program, its checksums and then the number of its leaks."""
+    parts = []
+    for program, module in zip(programs, modules, strict=True):
+        body = "\n".join(module.strip().splitlines()[1:-1])
+        # Symbols that Stowage adds are the same in each module.
+        for symbol in set(
+            re.findall(r"(?m)^  (?:func\.func|memref\.global) [^@]*@(\w+)", body)
+        ):
+            if not symbol.startswith(program.name):
+                body = re.sub(rf"@{symbol}\b", f"@{program.name}_{symbol}", body)
+        parts += [body, write_caller(program, body)]
+    calls = [f"call @call_{program.name}() : () -> ()" for program in programs]
+    main = "\n".join(["func.func @main() {", *calls, "return\n}"])
+    printed = execute("\n".join([*parts, main, PRINT_CHECKSUM, ALLOCATOR]), count=True)
+    return [list(map(int, text.split())) for text in printed.split("next")[:-1]]
