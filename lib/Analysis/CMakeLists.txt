@@ -8,6 +8,7 @@ stow_add_library(StowAnalysis
   CostModel.cpp
   EmbeddingCandidates.cpp
   Embeddings.cpp
+  Extents.cpp
   GivenBuffers.cpp
   Forwarding.cpp
   FrameProblems.cpp

@@ -33,6 +33,8 @@ stow_add_library(StowPlanning
   Partition/LiveBytes.cpp
   Partition/OpSequence.cpp
   Partition/Solver.cpp
+  Ranges/Expressions.cpp
+  Ranges/Range.cpp
   Swap/Checker.cpp
   Swap/Gaps.cpp
   Swap/Greedy.cpp
