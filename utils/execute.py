@@ -1,6 +1,6 @@
 """Lowers a program in upstream dialects to LLVM and runs its @main.
 
-usage: execute.py [FILE]
+usage: execute.py [--count] [FILE]
 
 Only stock MLIR is used, so the output is a reference for Stowage's passes.
 """
@@ -60,5 +60,6 @@ def execute(program: str, count: bool = False) -> str:
 
 
 if __name__ == "__main__":
-    with open(sys.argv[1] if len(sys.argv) > 1 else 0, encoding="utf-8") as file:
-        print(execute(file.read()), end="")
+    paths = [word for word in sys.argv[1:] if word != "--count"]
+    with open(paths[0] if paths else 0, encoding="utf-8") as file:
+        print(execute(file.read(), count="--count" in sys.argv), end="")

@@ -22,7 +22,8 @@ LLVM = Path(os.environ["LLVM_LIB_DIR"]).resolve().parent / "bin"
 BUDGET = "48KiB"
 TRIPLE, CPU = "thumbv7m-none-eabi", "cortex-m3"
 
-# main.c tells the header of this width, through STOW_INDEX.
+# The plan and the header follow the layout, and the lowering its options.
+LAYOUT = "dlti.dl_spec = #dlti.dl_spec<index = 32>"
 TO_LLVM = [
     "--llvm-request-c-wrappers",
     "--convert-linalg-to-loops",
@@ -45,7 +46,8 @@ def run(folder: Path, *command: str | Path) -> str:
 
 def compile_network(folder: Path) -> None:
     """Writes network.h and network.o."""
-    (folder / "network.mlir").write_text(export(), encoding="utf-8")
+    module = f"module attributes {{{LAYOUT}}} {{\n{export()}\n}}"
+    (folder / "network.mlir").write_text(module, encoding="utf-8")
     plan = f"--stow-pipeline=arena=global budget={BUDGET} report=network.h,-"
     run(folder, "stow-opt", plan, "network.mlir", "-o", "planned.mlir")
     run(folder, LLVM / "mlir-opt", *TO_LLVM, "planned.mlir", "-o", "llvm.mlir")

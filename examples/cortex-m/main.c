@@ -4,9 +4,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-// The network is lowered with index-bitwidth=32.
-#define STOW_INDEX int32_t
-
 #include "board.h"
 #include "network.h"
 

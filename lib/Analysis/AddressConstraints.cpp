@@ -55,7 +55,7 @@ LogicalResult stow::checkAddressConstraints(const FunctionPlan &plan) {
 
 LogicalResult stow::addAddressConstraints(const FunctionPlan &plan,
                                           const FramePlan &frame,
-                                          ArrayRef<offsets::BufferId> firstRow,
+                                          ArrayRef<Rows> rowsOf,
                                           offsets::Problem &problem) {
   llvm::MapVector<Attribute, offsets::Union> unions;
   llvm::MapVector<Attribute, std::vector<offsets::BufferId>> overlaps;
@@ -63,9 +63,10 @@ LogicalResult stow::addAddressConstraints(const FunctionPlan &plan,
   for (SiteId id : frame.buffers) {
     const BufferPlan &buffer = plan.buffers[id];
     if (auto member = getAnnotation<ArrayAttr>(buffer, annotation::unionOf))
-      unions[member[0]].members.push_back({firstRow[id], getCount(member, 1)});
+      unions[member[0]].members.push_back(
+          {rowsOf[id].front(), getCount(member, 1)});
     if (auto group = getAnnotation<StringAttr>(buffer, annotation::overlap))
-      overlaps[group].push_back(firstRow[id]);
+      overlaps[group].push_back(rowsOf[id].front());
     if (auto member = getAnnotation<ArrayAttr>(buffer, annotation::contiguous))
       if (!lists[member[0]].try_emplace(getCount(member, 1), id).second)
         return buffer.site.op->emitError("position ")
@@ -75,14 +76,15 @@ LogicalResult stow::addAddressConstraints(const FunctionPlan &plan,
 
   // A member that follows another needs only the alignment that it asks for.
   auto relax = [&](SiteId id) {
-    problem.buffers[firstRow[id]].alignment = plan.buffers[id].leastAlignment;
+    problem.buffers[rowsOf[id].front()].alignment =
+        plan.buffers[id].leastAlignment;
   };
   for (const auto &members : llvm::make_second_range(lists)) {
     offsets::ContiguousList &list = problem.contiguousLists.emplace_back();
     for (SiteId id : llvm::make_second_range(members)) {
       if (!list.members.empty())
         relax(id);
-      list.members.push_back(firstRow[id]);
+      list.members.push_back(rowsOf[id].front());
       list.guard = std::max(
           list.guard, getCount(getAnnotation<ArrayAttr>(plan.buffers[id],
                                                         annotation::contiguous),
@@ -93,7 +95,7 @@ LogicalResult stow::addAddressConstraints(const FunctionPlan &plan,
     auto member =
         getAnnotation<ArrayAttr>(plan.buffers[id], annotation::unionOf);
     if ((member && getCount(member, 1) != 0) ||
-        problem.buffers[firstRow[id]].fixedOffset)
+        problem.buffers[rowsOf[id].front()].fixedOffset)
       relax(id);
   }
 

@@ -25,12 +25,14 @@ bool hasAddressConstraint(const Site &site);
 /// Buffers that are tied together must be placed by one run of the solver.
 mlir::LogicalResult checkAddressConstraints(const FunctionPlan &plan);
 
-/// Adds the frame's lists, unions and allowed overlaps. `firstRow` gives each
-/// buffer's row in `problem`.
-mlir::LogicalResult
-addAddressConstraints(const FunctionPlan &plan, const FramePlan &frame,
-                      llvm::ArrayRef<offsets::BufferId> firstRow,
-                      offsets::Problem &problem);
+/// The row in an offset problem for each offset of a slot.
+using Rows = llvm::SmallVector<offsets::BufferId, 1>;
+
+/// Adds the frame's lists, unions and allowed overlaps.
+mlir::LogicalResult addAddressConstraints(const FunctionPlan &plan,
+                                          const FramePlan &frame,
+                                          llvm::ArrayRef<Rows> rowsOf,
+                                          offsets::Problem &problem);
 
 } // namespace stow
 

@@ -10,13 +10,12 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "stow/Dialect/Interfaces.h"
 #include "stow/Dialect/MemoryOps.h"
 #include "llvm/ADT/SetVector.h"
-
-#include <set>
 
 using namespace mlir;
 using namespace stow;
@@ -189,10 +188,19 @@ void FlowBuilder::visitCall(CallOpInterface call, const CalleeSummary &callee) {
     if (!mayHoldBuffer(value.getType()))
       continue;
     HolderId target = getHolder(value);
-    if (result.fresh && !inFrame[value.getResultNumber()])
-      addSite(Site::Kind::CallResult, call, value.getResultNumber(),
-              value.getType(), value);
+    unsigned index = value.getResultNumber();
+    if (!inFrame[index] && (result.fresh || result.passesOwnership())) {
+      bool isAlwaysNew = result.fresh || !result.hasAlternatives();
+      SiteId site = addSite(Site::Kind::CallResult, call, index,
+                            value.getType(), isAlwaysNew ? value : Value());
+      if (!isAlwaysNew)
+        addEdge(flow.sites[site].holder, target);
+    }
+    if (!inFrame[index])
+      for (unsigned earlier : result.earlierResults)
+        addEdge(getHolder(call->getResult(earlier)), target);
     flow.holders[target].foreign = result.foreign;
+    flow.holders[target].isShifted = result.isShifted;
     for (unsigned argument : result.arguments)
       addEdge(getHolder(operands[argument].get()), target);
   }
@@ -295,6 +303,10 @@ void FlowBuilder::visit(Operation *op) {
     HolderId id = getHolder(source->get());
     flow.holderOfValue[view] = id;
     explained.set(source->getOperandNumber());
+    // Upstream's other views keep the pointer, and change the offset instead.
+    flow.holders[id].isShifted |=
+        isa<memref::ViewOp>(op) ||
+        !isa_and_present<memref::MemRefDialect>(op->getDialect());
   }
   if (auto needs = dyn_cast<MemoryNeedsOpInterface>(op))
     for (auto [index, type] : llvm::enumerate(needs.getWorkspaceTypes()))
@@ -316,6 +328,19 @@ BufferFlow::BufferFlow(FunctionOpInterface function, const Timeline &timeline,
     if (!holder.site && holder.sources.empty())
       holder.foreign = !isa<BlockArgument>(holder.value) ||
                        holder.block != &function.front();
+
+  connected.grow(holders.size());
+  for (auto [id, holder] : llvm::enumerate(holders))
+    for (HolderId source : holder.sources)
+      connected.join(id, source);
+  connected.compress();
+
+  SmallVector<HolderId> constants;
+  for (auto [id, holder] : llvm::enumerate(holders))
+    if (holder.value && matchPattern(holder.value, m_Constant()))
+      constants.push_back(id);
+  for (HolderId id : reach(constants, &Holder::targets))
+    holders[id].mayBePoison = true;
 }
 
 std::optional<HolderId> BufferFlow::findHolder(Value value) const {
@@ -325,17 +350,45 @@ std::optional<HolderId> BufferFlow::findHolder(Value value) const {
   return entry->second;
 }
 
+/// The holders in the order in which a search along `sources` leaves them.
+static SmallVector<HolderId> getPostOrder(ArrayRef<Holder> holders) {
+  SmallVector<HolderId> order;
+  llvm::BitVector seen(holders.size());
+  SmallVector<std::pair<HolderId, ArrayRef<HolderId>>> stack;
+  auto enter = [&](HolderId id) {
+    if (!seen[id])
+      stack.emplace_back(id, holders[id].sources);
+    seen.set(id);
+  };
+  for (HolderId root : llvm::seq<HolderId>(holders.size()))
+    for (enter(root); !stack.empty();)
+      if (stack.back().second.empty())
+        order.push_back(stack.pop_back_val().first);
+      else
+        enter(stack.back().second.consume_front());
+  return order;
+}
+
+/// Kosaraju's algorithm finds each cycle after all that it leads to, so every
+/// edge is followed once.
 void BufferFlow::propagateBackward(
-    function_ref<bool(HolderId, HolderId)> merge) const {
-  std::set<std::pair<int64_t, HolderId>, std::greater<>> pending;
-  for (auto [id, holder] : llvm::enumerate(holders))
-    if (!holder.sources.empty())
-      pending.emplace(holder.definitionTick, id);
-  while (!pending.empty()) {
-    HolderId target = pending.extract(pending.begin()).value().second;
-    for (HolderId source : holders[target].sources)
-      if (source != target && merge(source, target))
-        pending.emplace(holders[source].definitionTick, source);
+    function_ref<void(HolderId, HolderId)> merge) const {
+  llvm::BitVector done(holders.size());
+  SmallVector<HolderId> order = getPostOrder(holders);
+  for (HolderId first : llvm::reverse(order)) {
+    if (done[first])
+      continue;
+    SmallVector<HolderId> cycle =
+        reach(first, &Holder::targets, [&](HolderId id) { return !done[id]; });
+    for (HolderId member : cycle)
+      for (HolderId target : holders[member].targets)
+        if (target != first)
+          merge(first, target);
+    done.set(first);
+    for (HolderId member : llvm::drop_begin(cycle)) {
+      merge(member, first);
+      done.set(member);
+    }
   }
 }
 

@@ -10,6 +10,7 @@
 #include "Analysis/CalleeSummary.h"
 #include "Analysis/Timeline.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/IntEqClasses.h"
 
 namespace stow {
 
@@ -27,7 +28,7 @@ struct Site {
     Frame,
     /// The scratch of all iterations of a parallel loop.
     Lanes,
-    /// A buffer that a callee allocates and hands over.
+    /// A buffer that a callee may allocate and hand over.
     CallResult,
     /// A buffer from an allocator that we cannot replace.
     OtherAllocation,
@@ -80,6 +81,10 @@ struct Holder {
   bool returned = false;
   /// It may also be given memory that comes from no site and no argument.
   bool foreign = false;
+  /// The pointer of one of its views may differ from its own.
+  bool isShifted = false;
+  /// Its pointer may be poison, and so cannot be compared.
+  bool mayBePoison = false;
 };
 
 /// The graph along which buffers travel through a function: through selects,
@@ -90,9 +95,9 @@ struct BufferFlow {
 
   std::optional<HolderId> findHolder(mlir::Value value) const;
 
-  /// Calls `merge(source, target)` on edges until none returns true, starting
-  /// from the end of the function.
-  void propagateBackward(llvm::function_ref<bool(HolderId, HolderId)>) const;
+  /// Calls `merge(into, from)` until each holder has got, directly or through
+  /// others, what every holder that it reaches has.
+  void propagateBackward(llvm::function_ref<void(HolderId, HolderId)>) const;
 
   /// The holders that `start` reaches along `edges`, itself first. The search
   /// passes only holders that `accept` accepts.
@@ -105,6 +110,8 @@ struct BufferFlow {
   std::vector<Site> sites;
   llvm::DenseMap<mlir::Value, HolderId> holderOfValue;
   llvm::SmallVector<mlir::Operation *> returns;
+  /// Holders that edges connect, in either direction, have the same class.
+  llvm::IntEqClasses connected;
 };
 
 } // namespace stow

@@ -22,6 +22,7 @@ stow_add_library(StowAnalysis
   PlanOptions.cpp
   Pools.cpp
   SharedState.cpp
+  Rotation.cpp
   SizeBounds.cpp
   StridedUses.cpp
   SwapLoads.cpp

@@ -24,6 +24,11 @@ struct CalleeSummary {
     }
   };
 
+  struct Global {
+    mlir::FlatSymbolRefAttr name;
+    mlir::MemRefType type;
+  };
+
   struct Result {
     /// The arguments that it may be a view of.
     llvm::SmallVector<unsigned, 1> arguments;
@@ -31,14 +36,29 @@ struct CalleeSummary {
     bool fresh = false;
     /// It may be memory that is neither an argument nor in a frame.
     bool foreign = false;
-    /// The most bytes that a fresh result takes.
+    /// The most bytes that it takes when it is new.
     std::optional<int64_t> size;
     unsigned pool = 0;
 
-    bool operator==(const Result &other) const {
-      return arguments == other.arguments && fresh == other.fresh &&
-             foreign == other.foreign;
+    /// It may be a buffer that the callee has allocated.
+    bool mayBeNew = false;
+    /// The globals, and the earlier results, whose buffer it may be.
+    llvm::SmallVector<Global, 0> globals;
+    llvm::SmallVector<unsigned, 0> earlierResults;
+    /// It may be some other memory, such as one whose address was loaded.
+    bool isOpaque = false;
+    /// Its pointer may differ from that of the buffer which it views.
+    bool isShifted = false;
+
+    bool hasAlternatives() const {
+      return !arguments.empty() || !globals.empty() || !earlierResults.empty();
     }
+    /// Whether the caller frees it, unless it has an alternative's pointer.
+    bool passesOwnership() const {
+      return mayBeNew && !isOpaque && !(isShifted && hasAlternatives());
+    }
+    /// Allows for all that `other` may be. Tells whether that is more.
+    bool merge(const Result &other);
   };
 
   /// A block of bytes that each call passes as a further argument.

@@ -11,7 +11,7 @@
 using namespace mlir;
 using namespace stow;
 
-// These keep the pass linear. Beyond them, slots merely stay apart.
+// These keep the pass linear. Longer chains are left to `rotateSlots`.
 static constexpr size_t maxCandidates = 8, maxGroupSize = 32;
 
 /// A slot that avoids values takes its offset when its op runs, and others when
@@ -58,6 +58,16 @@ static bool isBornSafely(const FunctionAnalysis &analysis,
       });
 }
 
+bool stow::mayShareOffset(const FunctionAnalysis &analysis,
+                          const BufferPlan &buffer) {
+  const Site &site = buffer.site;
+  return buffer.placement == BufferPlan::Placement::Slot &&
+         !analysis.getFate(site).ordering.concurrent &&
+         !hasAddressConstraint(site) &&
+         !site.op->hasAttr(annotation::lifelong) &&
+         !site.op->hasAttr(annotation::overlap);
+}
+
 /// For each holder, some of the slots that reach it.
 static std::vector<llvm::SmallSetVector<SiteId, maxCandidates>>
 findCandidates(const FunctionAnalysis &analysis, const FunctionPlan &plan,
@@ -66,11 +76,7 @@ findCandidates(const FunctionAnalysis &analysis, const FunctionPlan &plan,
   std::vector<llvm::SmallSetVector<SiteId, maxCandidates>> candidates(
       flow.holders.size());
   for (auto [id, site] : llvm::enumerate(flow.sites))
-    if (plan.buffers[id].placement == BufferPlan::Placement::Slot &&
-        !analysis.getFate(site).ordering.concurrent &&
-        !hasAddressConstraint(site) &&
-        !site.op->hasAttr(annotation::lifelong) &&
-        !site.op->hasAttr(annotation::overlap))
+    if (mayShareOffset(analysis, plan.buffers[id]))
       candidates[site.holder].insert(id);
 
   // The second round follows back edges.
@@ -86,9 +92,8 @@ findCandidates(const FunctionAnalysis &analysis, const FunctionPlan &plan,
   return candidates;
 }
 
-std::vector<SmallVector<SlotCopy>>
-stow::coalesceSlots(const FunctionAnalysis &analysis,
-                    const FunctionPlan &plan) {
+std::vector<SlotGroup> stow::coalesceSlots(const FunctionAnalysis &analysis,
+                                           const FunctionPlan &plan) {
   const BufferFlow &flow = analysis.flow;
   SmallVector<HolderId> merges;
   for (auto [id, holder] : llvm::enumerate(flow.holders))
@@ -112,7 +117,7 @@ stow::coalesceSlots(const FunctionAnalysis &analysis,
     return verdict->second;
   };
 
-  std::vector<SmallVector<SlotCopy>> groups;
+  std::vector<SlotGroup> groups;
   DenseMap<SlotCopy, size_t> groupOf;
   auto getGroup = [&](SlotCopy copy) {
     auto [entry, isNew] = groupOf.try_emplace(copy, groups.size());

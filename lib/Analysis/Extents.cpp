@@ -23,7 +23,6 @@ using namespace stow;
 using ranges::ExprId;
 using ranges::Number;
 using ranges::Operator;
-using ranges::Range;
 
 /// A range this wide comes from an integer type's limits, not from a bound.
 static constexpr int64_t smallestNonBound = std::numeric_limits<int32_t>::max();
@@ -104,7 +103,7 @@ private:
   using Parts = SmallVector<ExprId, 2>;
   /// What back edges have brought to a carried value.
   struct Growth {
-    SmallVector<Range, 0> ranges;
+    SmallVector<ranges::Range, 0> ranges;
     unsigned count = 0;
   };
 
@@ -161,16 +160,17 @@ unsigned ExtentReader::getWidth(Type type) const {
 
 ExtentReader::Parts ExtentReader::makeUnknown(Value value) {
   if (unsigned width = getWidth(value.getType()))
-    return {exprs.addUnknown(Range::getFull(width))};
+    return {exprs.addUnknown(ranges::Range::getFull(width))};
   Parts parts;
   auto type = dyn_cast<MemRefType>(value.getType());
   for (int64_t extent : type ? type.getShape() : ArrayRef<int64_t>())
     parts.push_back(
         ShapedType::isStatic(extent)
             ? exprs.addConstant(indexWidth, extent)
-            : exprs.addUnknown(Range::wrap(
+            : exprs.addUnknown(ranges::Range::wrap(
                   indexWidth,
-                  {Number(0), Range::getFull(indexWidth).asSigned.most})));
+                  {Number(0),
+                   ranges::Range::getFull(indexWidth).asSigned.most})));
   return parts;
 }
 
@@ -315,7 +315,7 @@ ExtentReader::Parts ExtentReader::askInterfaces(OpResult result) {
       llvm::all_of(op->getOperandTypes(), isInteger)) {
     SmallVector<IntegerValueRange> operands;
     for (Value operand : op->getOperands()) {
-      const Range &range = exprs.getRange(get(operand).front());
+      const ranges::Range &range = exprs.getRange(get(operand).front());
       auto toBits = [&](const Number &number) {
         return APInt(range.width, int64_t(number), /*isSigned=*/true);
       };
@@ -325,10 +325,10 @@ ExtentReader::Parts ExtentReader::askInterfaces(OpResult result) {
     inferrable.inferResultRangesFromOptional(
         operands, [&](Value value, const IntegerValueRange &range) {
           if (value == result && !range.isUninitialized())
-            parts = {exprs.addUnknown(
-                Range::wrap(getWidth(value.getType()),
-                            {Number(range.getValue().smin().getSExtValue()),
-                             Number(range.getValue().smax().getSExtValue())}))};
+            parts = {exprs.addUnknown(ranges::Range::wrap(
+                getWidth(value.getType()),
+                {Number(range.getValue().smin().getSExtValue()),
+                 Number(range.getValue().smax().getSExtValue())}))};
         });
     return parts;
   }
@@ -357,7 +357,7 @@ ExtentReader::Parts ExtentReader::askInterfaces(OpResult result) {
 void ExtentReader::setShape(Value buffer, Parts extents) {
   SmallVector<int64_t> shape(cast<MemRefType>(buffer.getType()).getShape());
   ArrayAttr bound = getDeclaredBound(buffer);
-  Number widest = Range::getFull(indexWidth).asSigned.most;
+  Number widest = ranges::Range::getFull(indexWidth).asSigned.most;
   for (auto [dim, extent, most] : llvm::enumerate(extents, shape)) {
     if (ShapedType::isStatic(most)) {
       extent = exprs.addConstant(indexWidth, most);
@@ -417,9 +417,9 @@ void ExtentReader::readCounters(LoopLikeOpInterface loop) {
     Number distance = std::min(
         exprs.getRange(to).asSigned.most - exprs.getRange(from).asSigned.least,
         exprs.getRange(exprs.add(Operator::Sub, to, from)).asUnsigned.most);
-    isBounded &= distance < smallestNonBound ||
-                 (exprs.getRange(to).isConstant() &&
-                  exprs.getRange(from).isConstant());
+    isBounded &=
+        distance < smallestNonBound ||
+        (exprs.getRange(to).isConstant() && exprs.getRange(from).isConstant());
     count *= ceilDiv(std::max(distance, Number(0)),
                      std::max(exprs.getRange(step).asSigned.least, Number(1)));
   }
@@ -455,7 +455,7 @@ void ExtentReader::readMerge(Value value, bool staysRelated) {
       part = exprs.addChoice(choices);
       if (staysRelated && later.empty())
         continue;
-      Range range = exprs.getRange(part);
+      ranges::Range range = exprs.getRange(part);
       part = exprs.addUnknown(
           growth.ranges.empty() ? range : range.unite(growth.ranges[index]));
     }
@@ -496,8 +496,8 @@ void ExtentReader::read(Operation *op) {
       return estimates ? askInterfaces(value) : get(value);
     };
     if (isa<RegionBranchOpInterface, SelectLikeOpInterface>(op)) {
-      readMerge(value, op->getNumRegions() == 0 ||
-                           !Timeline::mayRepeatRegions(op));
+      readMerge(value,
+                op->getNumRegions() == 0 || !Timeline::mayRepeatRegions(op));
     } else if (isa<MemRefType>(value.getType())) {
       std::optional<Parts> extents = readShape(value);
       setShape(value, extents ? *extents : askOrGiveUp());
@@ -576,7 +576,7 @@ void ExtentReader::findSources() {
 
 Extents ExtentReader::run() {
   if (timeline.getOps().empty())
-    return {};
+    return result;
   findSources();
   do {
     ++round;
@@ -585,7 +585,7 @@ Extents ExtentReader::run() {
     backEdges.clear();
     slicedExtents.clear();
     declared.clear();
-    result = {};
+    result = Extents();
     read(*timeline.getOps().front()->getParentRegion());
   } while (widenCarriedValues());
   return std::move(result);

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Analysis/FunctionAnalysis.h"
+#include "Planning/Offsets/Coverage.h"
 #include "stow/Dialect/Annotations.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -12,6 +13,7 @@
 
 using namespace mlir;
 using namespace stow;
+using offsets::Rectangle;
 
 namespace {
 class FrameSolver {
@@ -20,7 +22,7 @@ public:
               const PlannerOptions &options, FunctionPlan &plan)
       : analysis(analysis), pools(pools), options(options), plan(plan),
         spans(plan.buffers.size()), orderings(plan.buffers.size()),
-        firstRow(plan.buffers.size()), coalesced(plan.frames.size()) {}
+        rowsOf(plan.buffers.size()), coalesced(plan.frames.size()) {}
 
   LogicalResult run();
 
@@ -28,8 +30,9 @@ private:
   void extendUnions();
   void findDeaths();
   LogicalResult sizeLanes(SiteId id);
-  void addRows(SiteId id, offsets::Problem &problem);
-  void addStreamOrder(const FramePlan &frame, offsets::Problem &problem);
+  offsets::Buffer makeRow(ArrayRef<SlotCopy> copies);
+  void addRows(const FramePlan &frame, offsets::Problem &problem);
+  void addStreamOrder(offsets::Problem &problem);
   SmallVector<SiteId> addBins(const FramePlan &frame,
                               offsets::Problem &problem);
 
@@ -43,9 +46,11 @@ private:
   // By buffer.
   std::vector<SpanSet> spans;
   std::vector<Ordering> orderings;
-  std::vector<offsets::BufferId> firstRow;
+  std::vector<Rows> rowsOf;
   // By frame.
-  std::vector<std::vector<SmallVector<SlotCopy>>> coalesced;
+  std::vector<std::vector<SlotGroup>> coalesced;
+  /// For each row of the current problem, a buffer that it stands for.
+  std::vector<SiteId> siteOfRow;
 };
 } // namespace
 
@@ -75,11 +80,13 @@ void FrameSolver::extendUnions() {
 void FrameSolver::findDeaths() {
   std::vector<int64_t> groupEnds(plan.buffers.size());
   for (const auto &groups : coalesced)
-    for (ArrayRef<SlotCopy> group : groups)
-      for (SlotCopy member : group)
-        for (SlotCopy other : group)
-          groupEnds[member.first] = std::max(groupEnds[member.first],
-                                             spans[other.first].getHull().end);
+    for (ArrayRef<SlotCopy> group : groups) {
+      int64_t end = 0;
+      for (SiteId id : llvm::make_first_range(group))
+        end = std::max(end, spans[id].getHull().end);
+      for (SiteId id : llvm::make_first_range(group))
+        groupEnds[id] = std::max(groupEnds[id], end);
+    }
   for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
     if (buffer.placement != BufferPlan::Placement::Slot)
       continue;
@@ -116,12 +123,18 @@ LogicalResult FrameSolver::sizeLanes(SiteId id) {
   return success();
 }
 
-void FrameSolver::addRows(SiteId id, offsets::Problem &problem) {
-  const BufferPlan &buffer = plan.buffers[id];
+/// One row for offsets of slots that differ only in their lifetimes.
+offsets::Buffer FrameSolver::makeRow(ArrayRef<SlotCopy> copies) {
+  SmallVector<Span> alive;
+  for (SiteId id : llvm::make_first_range(copies))
+    llvm::append_range(alive, spans[id].getSpans());
+  alive = joinSpans(std::move(alive));
+
+  const BufferPlan &buffer = plan.buffers[copies.front().first];
   offsets::Buffer row;
-  row.lower = spans[id].getHull().begin;
-  row.upper = spans[id].getHull().end + 1;
-  ArrayRef<Span> parts = spans[id].getSpans();
+  row.lower = alive.front().begin;
+  row.upper = alive.back().end + 1;
+  ArrayRef<Span> parts = alive;
   for (auto [before, after] : llvm::zip(parts, parts.drop_front()))
     row.gaps.push_back({before.end + 1, after.begin});
   row.size = *buffer.size;
@@ -133,31 +146,67 @@ void FrameSolver::addRows(SiteId id, offsets::Problem &problem) {
                        .Case("start", offsets::Lifelong::Start)
                        .Case("end", offsets::Lifelong::End)
                        .Default(offsets::Lifelong::All);
-
-  firstRow[id] = problem.buffers.size();
-  for (size_t copy = 0; copy <= buffer.avoided.size(); ++copy) {
-    row.name = "buffer" + std::to_string(problem.buffers.size());
-    problem.buffers.push_back(row);
-  }
+  return row;
 }
 
-void FrameSolver::addStreamOrder(const FramePlan &frame,
-                                 offsets::Problem &problem) {
+/// Adds the frame's slots, and a union for each group that takes one offset.
+void FrameSolver::addRows(const FramePlan &frame, offsets::Problem &problem) {
+  ArrayRef<SlotGroup> groups = coalesced[&frame - plan.frames.data()];
+  DenseMap<SlotCopy, size_t> groupOf;
+  for (auto [index, group] : llvm::enumerate(groups))
+    for (SlotCopy copy : group)
+      groupOf[copy] = index;
+
+  // A group may have thousands of members, so those of one size share a row,
+  // unless each needs clocks of its own.
+  std::vector<SlotGroup> rows;
+  DenseMap<std::tuple<size_t, int64_t, int64_t>, offsets::BufferId> sharedRows;
+  std::vector<offsets::Union> unions(groups.size());
+  for (SiteId id : frame.buffers) {
+    const BufferPlan &buffer = plan.buffers[id];
+    for (unsigned copy : llvm::seq(buffer.avoided.size() + 1)) {
+      offsets::BufferId row = rows.size();
+      auto group = groupOf.find({id, copy});
+      if (group != groupOf.end() && !analysis.lifetimes.isConcurrent())
+        row = sharedRows
+                  .try_emplace({group->second, *buffer.size, buffer.alignment},
+                               row)
+                  .first->second;
+      if (row == rows.size()) {
+        rows.emplace_back();
+        if (group != groupOf.end())
+          unions[group->second].members.push_back({row});
+      }
+      rows[row].emplace_back(id, copy);
+      rowsOf[id].push_back(row);
+    }
+  }
+
+  siteOfRow.clear();
+  for (auto [index, copies] : llvm::enumerate(rows)) {
+    problem.buffers.push_back(makeRow(copies));
+    problem.buffers.back().name = "buffer" + std::to_string(index);
+    siteOfRow.push_back(copies.front().first);
+  }
+  for (offsets::Union &shared : unions)
+    if (shared.members.size() > 1)
+      problem.unions.push_back(std::move(shared));
+}
+
+void FrameSolver::addStreamOrder(offsets::Problem &problem) {
   size_t width = 0;
-  for (SiteId id : frame.buffers)
+  for (SiteId id : siteOfRow)
     width = std::max(width, orderings[id].done.size());
   offsets::StreamOrder &order = problem.order;
   order.numStreams = width;
-  for (SiteId id : frame.buffers) {
+  for (SiteId id : siteOfRow) {
     // What is never accessed comes both before and after everything.
     Clock ready = orderings[id].ready.value_or(Clock(width, INT32_MAX));
     Clock done = orderings[id].done;
     ready.resize(width);
     done.resize(width);
-    for (size_t copy = 0; copy <= plan.buffers[id].avoided.size(); ++copy) {
-      llvm::append_range(order.ready, ready);
-      llvm::append_range(order.done, done);
-    }
+    llvm::append_range(order.ready, ready);
+    llvm::append_range(order.done, done);
   }
 }
 
@@ -198,10 +247,11 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
     if (buffer.avoided.empty() && !hasAddressConstraint(buffer.site) &&
         !getAnnotation<StringAttr>(buffer, annotation::lifelong))
       continue;
-    for (offsets::Buffer &row :
-         MutableArrayRef(problem.buffers)
-             .slice(firstRow[id], buffer.avoided.size() + 1)) {
+    for (offsets::BufferId index : rowsOf[id]) {
+      offsets::Buffer &row = problem.buffers[index];
       int64_t end = analysis.timeline.getNumTicks() + 1;
+      if (row.upper == end)
+        continue;
       if (row.lifelong == offsets::Lifelong::None ||
           row.lifelong == offsets::Lifelong::Start)
         row.gaps.push_back({row.upper, end});
@@ -211,29 +261,38 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
   return lenders;
 }
 
-/// The most aligned bytes alive at once, and when. With a plan, only those in
-/// the main arena count.
-static std::pair<int64_t, int64_t> findPeak(const offsets::Problem &problem,
-                                            const offsets::Plan *plan) {
-  SmallVector<std::pair<int64_t, int64_t>> changes;
-  for (auto [id, row] : llvm::enumerate(problem.buffers)) {
-    if (plan && plan->binOf(id) != offsets::mainArena)
-      continue;
-    int64_t bytes = llvm::alignTo(row.size, row.alignment);
-    changes.append({{row.lower, bytes}, {row.upper, -bytes}});
-    for (const offsets::Gap &gap : row.gaps)
-      changes.append({{gap.lower, -bytes}, {gap.upper, bytes}});
+/// Finds the frame's peak load, and when it and the lent results are fullest.
+static void findPeaks(const offsets::Problem &problem,
+                      const offsets::Plan &solution, FramePlan &frame) {
+  // The bins follow the arena, so that all are measured together.
+  SmallVector<uint64_t> starts = {uint64_t(frame.size)};
+  std::vector<Rectangle> inArena, all;
+  for (const offsets::Bin &bin : problem.bins) {
+    uint64_t start = starts.back();
+    starts.push_back(llvm::SaturatingAdd<uint64_t>(start, bin.size));
+    all.push_back({bin.freeUntil, INT64_MAX, start, starts.back()});
   }
-  if (!plan)
-    for (const offsets::Bin &bin : problem.bins)
-      changes.emplace_back(bin.freeUntil, bin.size);
-  llvm::sort(changes);
-  uint64_t load = 0, peak = 0;
-  int64_t peakTick = 0;
-  for (auto [tick, change] : changes)
-    if ((load += change) > peak)
-      std::tie(peak, peakTick) = std::pair(load, tick);
-  return {peak, peakTick};
+  for (auto [id, row] : llvm::enumerate(problem.buffers)) {
+    offsets::BinId bin = solution.binOf(id);
+    bool isInArena = bin == offsets::mainArena;
+    uint64_t begin = solution.offsets[id] + (isInArena ? 0 : starts[bin]);
+    uint64_t end = std::min(begin + llvm::alignTo(row.size, row.alignment),
+                            starts[isInArena ? 0 : bin + 1]);
+    int64_t lower = row.lower;
+    auto addUntil = [&](int64_t upper) {
+      all.push_back({lower, upper, begin, end});
+      if (isInArena)
+        inArena.push_back(all.back());
+    };
+    for (const offsets::Gap &gap : row.gaps) {
+      addUntil(gap.lower);
+      lower = gap.upper;
+    }
+    addUntil(row.upper);
+  }
+  offsets::Coverage peak = findPeakCoverage(inArena);
+  frame.peakLoad = peak.bytes;
+  frame.peakTick = (problem.bins.empty() ? peak : findPeakCoverage(all)).time;
 }
 
 LogicalResult FrameSolver::diagnose(const FramePlan &frame, llvm::Error error) {
@@ -244,12 +303,9 @@ LogicalResult FrameSolver::diagnose(const FramePlan &frame, llvm::Error error) {
       std::move(error),
       [&](const offsets::ProblemError &problem) {
         diagnostic << problem.message();
-        for (offsets::BufferId row : ArrayRef(problem.buffers).take_front(8)) {
-          SiteId id = *std::prev(llvm::partition_point(
-              frame.buffers, [&](SiteId id) { return firstRow[id] <= row; }));
-          diagnostic.attachNote(plan.buffers[id].site.op->getLoc())
+        for (offsets::BufferId row : ArrayRef(problem.buffers).take_front(8))
+          diagnostic.attachNote(plan.buffers[siteOfRow[row]].site.op->getLoc())
               << "this is buffer" << row;
-        }
       },
       [&](const llvm::ErrorInfoBase &other) { diagnostic << other.message(); });
   return diagnostic;
@@ -262,18 +318,13 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
     if (plan.buffers[id].site.kind == Site::Kind::Lanes &&
         failed(sizeLanes(id)))
       return failure();
-    addRows(id, problem);
     frame.alignment = std::max(frame.alignment, plan.buffers[id].alignment);
   }
-  if (failed(addAddressConstraints(plan, frame, firstRow, problem)))
+  addRows(frame, problem);
+  if (failed(addAddressConstraints(plan, frame, rowsOf, problem)))
     return failure();
-  for (ArrayRef<SlotCopy> group : coalesced[&frame - plan.frames.data()]) {
-    offsets::Union &shared = problem.unions.emplace_back();
-    for (auto [id, copy] : group)
-      shared.members.push_back({firstRow[id] + copy});
-  }
   if (analysis.lifetimes.isConcurrent())
-    addStreamOrder(frame, problem);
+    addStreamOrder(problem);
   problem.sizeRule = pool.sizeRule;
   if (plan.isAbsolute(frame))
     problem.reserved = pool.reserved;
@@ -308,10 +359,9 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
   frame.lowerBound = solution->lowerBound;
   for (SiteId id : frame.buffers) {
     BufferPlan &buffer = plan.buffers[id];
-    llvm::append_range(buffer.offsets,
-                       ArrayRef(solution->offsets)
-                           .slice(firstRow[id], buffer.avoided.size() + 1));
-    if (offsets::BinId bin = solution->binOf(firstRow[id]);
+    for (offsets::BufferId row : rowsOf[id])
+      buffer.offsets.push_back(solution->offsets[row]);
+    if (offsets::BinId bin = solution->binOf(rowsOf[id].front());
         bin != offsets::mainArena) {
       BufferPlan &result = plan.buffers[lenders[bin]];
       buffer.lender = lenders[bin];
@@ -325,12 +375,17 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
   }
   if (frame.kind == FramePlan::Kind::Lane)
     frame.size = llvm::alignTo(frame.size, frame.alignment);
-  frame.peakLoad = findPeak(problem, &*solution).first;
-  frame.peakTick = findPeak(problem, nullptr).second;
+  findPeaks(problem, *solution, frame);
   return success();
 }
 
 LogicalResult FrameSolver::run() {
+  std::vector<SlotGroup> groups = coalesceSlots(analysis, plan);
+  rotateSlots(analysis, plan, groups);
+  for (SlotGroup &group : groups)
+    coalesced[plan.buffers[group.front().first].frame].push_back(
+        std::move(group));
+
   for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
     if (buffer.site.kind == Site::Kind::Lanes) {
       spans[id].add(analysis.timeline.getSpan(buffer.site.op));
@@ -342,9 +397,6 @@ LogicalResult FrameSolver::run() {
   if (failed(checkAddressConstraints(plan)))
     return failure();
   extendUnions();
-  for (SmallVector<SlotCopy> &group : coalesceSlots(analysis, plan))
-    coalesced[plan.buffers[group.front().first].frame].push_back(
-        std::move(group));
   findDeaths();
 
   // A lane's size is needed for the frame round it, so inner ones go first.

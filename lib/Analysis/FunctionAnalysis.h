@@ -80,10 +80,23 @@ void countGivenBuffers(FunctionAnalysis &analysis, llvm::ArrayRef<Pool> pools,
 /// One offset of a slot.
 using SlotCopy = std::pair<SiteId, unsigned>;
 
+/// Slots that take one offset.
+using SlotGroup = llvm::SmallVector<SlotCopy>;
+
 /// Groups of slots that reach one value and never need their bytes at once,
-/// such as the results of two branches. Each group can take one offset.
-std::vector<llvm::SmallVector<SlotCopy>>
-coalesceSlots(const FunctionAnalysis &analysis, const FunctionPlan &plan);
+/// such as the results of two branches.
+std::vector<SlotGroup> coalesceSlots(const FunctionAnalysis &analysis,
+                                     const FunctionPlan &plan);
+
+/// Whether nothing ties the slot to an offset of its own.
+bool mayShareOffset(const FunctionAnalysis &analysis, const BufferPlan &buffer);
+
+/// In a chain of branches or loops, a value may hold the buffer of any earlier
+/// link, so all those buffers count as alive, though only a few are. Where that
+/// takes fewer bytes, this lets such slots take turns at a few offsets: each
+/// avoids the values that are live when it is made. Updates `groups`.
+void rotateSlots(const FunctionAnalysis &analysis, FunctionPlan &plan,
+                 std::vector<SlotGroup> &groups);
 
 /// When a slot's bytes are needed.
 SpanSet getAliveSpans(const FunctionAnalysis &analysis,

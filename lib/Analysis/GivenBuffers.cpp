@@ -30,7 +30,7 @@ void stow::countGivenBuffers(FunctionAnalysis &analysis, ArrayRef<Pool> pools,
       return;
     if (auto ranked = dyn_cast<MemRefType>(type);
         ranked && !type.hasStaticShape() && function->isAncestor(owner))
-      type = ranked.clone(analysis.getBounds().getLargestShape(value));
+      type = ranked.clone(analysis.getBounds().getProvedShape(value));
     unsigned pool = findDevicePool(pools, type.getMemorySpace());
     std::optional<int64_t> size = getByteSize(type, layout);
     if (size && *size <= INT64_MAX - plan.counted[pool])

@@ -7,6 +7,7 @@
 #include "Analysis/FunctionAnalysis.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
+#include "stow/Dialect/ByteSize.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
@@ -49,11 +50,13 @@ static void planFree(const FunctionAnalysis &analysis, BufferPlan &buffer) {
           }));
       buffer.freeAfter = waitsForTask ? block->back().getPrevNode()
                                       : block->findAncestorOpInBlock(*lastUser);
-      buffer.trackFrom = outer == site ? nullptr : outer;
+      buffer.trackFrom =
+          outer == site && !buffer.alternatives ? nullptr : outer;
       break;
     }
     if (block->getParentOp() == analysis.function) {
-      buffer.trackFrom = &block->getParent()->front().front();
+      if (outer != site || !block->isEntryBlock() || buffer.alternatives)
+        buffer.trackFrom = &block->getParent()->front().front();
       break;
     }
     // Runs that overlap would race on the noted addresses.
@@ -63,7 +66,11 @@ static void planFree(const FunctionAnalysis &analysis, BufferPlan &buffer) {
     }
   }
   auto type = dyn_cast<MemRefType>(buffer.site.type);
-  if (buffer.trackFrom && !(type && type.isStrided()))
+  bool needsLength = buffer.mayBeReturned && buffer.isShifted;
+  if ((buffer.trackFrom || needsLength) && !(type && type.isStrided()))
+    buffer.needsFree = false;
+  else if (needsLength &&
+           !getElementStride(type.getElementType(), DataLayout::closest(site)))
     buffer.needsFree = false;
 }
 
@@ -171,7 +178,9 @@ HeapUsage stow::measureHeap(FunctionAnalysis &analysis,
         span.begin = timeline.getSpan(buffer.trackFrom).begin;
         add(op, span, bytesPerTrackedAddress, copies);
       }
+      int64_t before = sum;
       add(op, span, *buffer.size, copies, id);
+      usage.leftOver += buffer.isLostToCaller ? sum - before : 0;
     } else if (Operation *dealloc = findSureFree(analysis, buffer.site)) {
       add(op, {span.begin, timeline.getSpan(dealloc).end}, *buffer.size, 1, id);
     } else {

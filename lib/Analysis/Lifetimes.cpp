@@ -12,9 +12,11 @@ using namespace mlir;
 using namespace stow;
 
 static constexpr size_t maxSpans = 64;
+/// How many holders one search for live ones may visit.
+static constexpr size_t maxVisits = 128;
 
-bool SpanSet::merge(const SpanSet &other) {
-  SmallVector<Span> sorted;
+void SpanSet::merge(const SpanSet &other) {
+  SmallVector<Span, 2 * maxSpans> sorted;
   std::merge(spans.begin(), spans.end(), other.spans.begin(), other.spans.end(),
              std::back_inserter(sorted),
              [](Span a, Span b) { return a.begin < b.begin; });
@@ -27,11 +29,7 @@ bool SpanSet::merge(const SpanSet &other) {
     else
       merged.push_back(span);
   }
-  bool grew = !llvm::equal(spans, merged, [](Span a, Span b) {
-    return a.begin == b.begin && a.end == b.end;
-  });
   spans = std::move(merged);
-  return grew;
 }
 
 void SpanSet::add(Span span) {
@@ -41,7 +39,9 @@ void SpanSet::add(Span span) {
 }
 
 bool SpanSet::contains(int64_t tick) const {
-  return llvm::any_of(spans, [&](Span span) { return span.contains(tick); });
+  const Span *next =
+      llvm::partition_point(spans, [&](Span span) { return span.end < tick; });
+  return next != spans.end() && next->contains(tick);
 }
 
 bool SpanSet::overlaps(const SpanSet &other) const {
@@ -54,18 +54,27 @@ bool SpanSet::overlaps(const SpanSet &other) const {
   return false;
 }
 
-bool Fate::merge(const Fate &other) {
-  bool grew = (other.escape && !escape) || other.alignment > alignment ||
-              (other.returned && !returned) || (other.freed && !freed) ||
-              (other.changed && !changed);
+SmallVector<Span> stow::joinSpans(SmallVector<Span> spans) {
+  llvm::sort(spans, [](Span a, Span b) { return a.begin < b.begin; });
+  SmallVector<Span> joined;
+  for (Span span : spans)
+    if (!joined.empty() && span.begin <= joined.back().end + 1)
+      joined.back().end = std::max(joined.back().end, span.end);
+    else
+      joined.push_back(span);
+  return joined;
+}
+
+void Fate::merge(const Fate &other) {
   if (!escape)
     escape = other.escape;
   alignment = std::max(alignment, other.alignment);
   returned |= other.returned;
   freed |= other.freed;
   changed |= other.changed;
-  grew |= alive.merge(other.alive);
-  return ordering.merge(other.ordering) || grew;
+  shifted |= other.shifted;
+  alive.merge(other.alive);
+  ordering.merge(other.ordering);
 }
 
 /// Whether no later region of the same op can run after `region`.
@@ -159,26 +168,56 @@ Lifetimes::Lifetimes(FunctionOpInterface function, const Timeline &timeline,
                      "asynchronous work may use it after the function returns"};
     fate.alignment = holder.alignment;
     fate.returned = holder.returned;
+    fate.shifted = holder.isShifted;
     fate.freed = !holder.deallocations.empty();
     fate.changed = llvm::any_of(
         holder.uses, [](const Holder::Use &use) { return use.changes; });
   }
   flow.propagateBackward([&](HolderId source, HolderId target) {
-    return fates[source].merge(fates[target]);
+    fates[source].merge(fates[target]);
   });
+}
+
+bool Lifetimes::isDefinedBefore(HolderId holder, Operation *op) const {
+  Value value = flow.holders[holder].value;
+  return value && dominance.properlyDominates(value, op);
+}
+
+SmallVector<HolderId> Lifetimes::getNeededHolders(int64_t tick) const {
+  if (!spanIndex) {
+    spanIndex.emplace(allocator);
+    for (auto [id, spans] : llvm::enumerate(own))
+      for (Span span : spans.getSpans())
+        spanIndex->insert(span.begin, span.end, id);
+    spanIndex->create();
+  }
+  SmallVector<HolderId> holders;
+  if (!spanIndex->empty())
+    for (const auto *span : spanIndex->getContaining(tick))
+      holders.push_back(span->value());
+  llvm::sort(holders);
+  return holders;
 }
 
 SmallVector<HolderId> Lifetimes::getLiveHolders(HolderId source,
                                                 Operation *op) const {
   int64_t tick = timeline.getSpan(op).begin;
+  size_t visits = 0;
   SmallVector<HolderId> holders =
-      flow.reach(source, &Holder::targets,
-                 [&](HolderId id) { return fates[id].alive.contains(tick); });
+      flow.reach(source, &Holder::targets, [&](HolderId id) {
+        return fates[id].alive.contains(tick) && ++visits <= maxVisits;
+      });
+  // Where the search gives up, any connected holder may have the buffer.
+  if (visits > maxVisits) {
+    holders = getNeededHolders(tick);
+    llvm::erase_if(holders, [&](HolderId id) {
+      return flow.connected[id] != flow.connected[source] ||
+             (id != source && flow.holders[id].sources.empty());
+    });
+  }
   // Spans are generous in a branching region, but a live value dominates.
   llvm::erase_if(holders, [&](HolderId id) {
-    Value value = flow.holders[id].value;
-    return !own[id].contains(tick) || !value ||
-           !dominance.properlyDominates(value, op);
+    return !own[id].contains(tick) || !isDefinedBefore(id, op);
   });
   return holders;
 }

@@ -9,15 +9,16 @@
 
 #include "Analysis/HappensBefore.h"
 #include "mlir/IR/Dominance.h"
+#include "llvm/ADT/IntervalTree.h"
 
 namespace stow {
 
 /// Sorted spans that do not touch.
 class SpanSet {
 public:
-  /// Tells whether the set grew. It may grow by more than `other`: past a
-  /// limit, the last gaps are closed so that merging stays cheap.
-  bool merge(const SpanSet &other);
+  /// The set may grow by more than `other`: past a limit, the last gaps are
+  /// closed so that merging stays cheap.
+  void merge(const SpanSet &other);
   void add(Span span);
   bool contains(int64_t tick) const;
   bool overlaps(const SpanSet &other) const;
@@ -30,6 +31,9 @@ private:
   llvm::SmallVector<Span, 1> spans;
 };
 
+/// The same ticks as sorted spans that do not touch, however many that takes.
+llvm::SmallVector<Span> joinSpans(llvm::SmallVector<Span> spans);
+
 /// All that may happen to a buffer once a holder has it.
 struct Fate {
   SpanSet alive;
@@ -40,8 +44,10 @@ struct Fate {
   /// A `memref.dealloc` may free it.
   bool freed = false;
   bool changed = false;
+  /// A view's pointer may differ from the buffer's.
+  bool shifted = false;
 
-  bool merge(const Fate &other);
+  void merge(const Fate &other);
 };
 
 class Lifetimes {
@@ -58,11 +64,16 @@ public:
   llvm::SmallVector<HolderId> getLiveHolders(HolderId source,
                                              mlir::Operation *op) const;
 
+  /// Whether the holder has its value whenever `op` runs.
+  bool isDefinedBefore(HolderId holder, mlir::Operation *op) const;
+
   /// When the holder itself, or a view of it, is needed.
   const SpanSet &getOwnSpans(HolderId holder) const { return own[holder]; }
 
 private:
   SpanSet computeOwnSpans(const Holder &holder) const;
+  /// Those whose own spans contain `tick`.
+  llvm::SmallVector<HolderId> getNeededHolders(int64_t tick) const;
 
   const Timeline &timeline;
   const BufferFlow &flow;
@@ -70,6 +81,9 @@ private:
   bool concurrent = false;
   std::vector<SpanSet> own;
   std::vector<Fate> fates;
+  /// Over `own`. Few functions need it, so it is made on demand.
+  mutable llvm::BumpPtrAllocator allocator;
+  mutable std::optional<llvm::IntervalTree<int64_t, HolderId>> spanIndex;
 };
 
 } // namespace stow

@@ -9,6 +9,7 @@
 #include "Analysis/FunctionAnalysis.h"
 #include "Analysis/Pools.h"
 #include "Dialect/ValueKinds.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "stow/Dialect/Annotations.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -39,6 +40,11 @@ MemRefType ModulePlan::getType(const FramePlan &frame) const {
   return MemRefType::get({frame.size},
                          IntegerType::get(pool.name.getContext(), 8),
                          MemRefLayoutAttrInterface(), pool.space);
+}
+
+unsigned stow::getIndexWidth(Operation *op) {
+  return DataLayout::closest(op).getTypeSizeInBits(
+      IndexType::get(op->getContext()));
 }
 
 namespace {
@@ -129,7 +135,7 @@ void ModulePlanner::findFunctions() {
       CalleeSummary::Result &result = summary.results.emplace_back();
       result.fresh = function.getResultAttr(index, annotation::owned) &&
                      isa<MemRefType>(function.getResultTypes()[index]);
-      result.foreign = !result.fresh;
+      result.foreign = result.isOpaque = !result.fresh;
       promises |= result.fresh;
       if (!result.fresh)
         llvm::append_range(result.arguments,
@@ -203,14 +209,23 @@ void ModulePlanner::summarizeRecursion(ArrayRef<FunctionOpInterface> cycle) {
     for (Type type : function.getResultTypes())
       summary.results.push_back({{}, /*fresh=*/isa<MemRefType>(type)});
   }
-  for (bool changed = true; std::exchange(changed, false);)
-    for (FunctionOpInterface function : cycle) {
-      CalleeSummary next = summarizeFlow(FunctionAnalysis(function, lookup));
-      CalleeSummary &summary = functions[function].summary;
-      changed |= next.arguments != summary.arguments ||
-                 next.results != summary.results;
-      summary = std::move(next);
-    }
+  auto settle = [&] {
+    for (bool changed = true; std::exchange(changed, false);)
+      for (FunctionOpInterface function : cycle) {
+        CalleeSummary next = summarizeFlow(FunctionAnalysis(function, lookup));
+        CalleeSummary &summary = functions[function].summary;
+        changed |= next.arguments != summary.arguments;
+        summary.arguments = std::move(next.arguments);
+        for (auto [result, more] : llvm::zip(summary.results, next.results))
+          changed |= result.merge(more);
+      }
+  };
+  settle();
+  // A result may have seemed new only because a call was taken to be fresh.
+  for (FunctionOpInterface function : cycle)
+    for (CalleeSummary::Result &result : functions[function].summary.results)
+      result = {result.arguments, result.fresh, result.foreign};
+  settle();
 }
 
 /// A program may free a result, which frees a frame on the heap only if the
@@ -218,7 +233,8 @@ void ModulePlanner::summarizeRecursion(ArrayRef<FunctionOpInterface> cycle) {
 bool ModulePlanner::giveUpResultFrames(const FunctionPlan &caller) {
   for (const BufferPlan &buffer : caller.buffers) {
     if (buffer.site.kind != Site::Kind::Frame ||
-        buffer.placement == BufferPlan::Placement::Slot || buffer.needsFree)
+        buffer.placement == BufferPlan::Placement::Slot ||
+        (buffer.needsFree && !buffer.mayBeReturned))
       continue;
     Function *callee = getCallee(cast<CallOpInterface>(buffer.site.op));
     const CalleeSummary::Frame &frame =

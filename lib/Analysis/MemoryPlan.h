@@ -46,13 +46,17 @@ struct BufferPlan {
   unsigned pool = 0;
   /// The most bytes that it takes, if there is a bound.
   std::optional<int64_t> size;
+  /// The largest extents on which `size` relies without proof, and that are
+  /// therefore checked at run time. The others are dynamic.
+  llvm::SmallVector<int64_t, 0> unprovedShape;
   /// What its elements and users need, and that raised to the pool's.
   int64_t leastAlignment = 1, alignment = 1;
   /// From its first to its last tick.
   Span alive;
   /// The parts of `alive` in which a slot's bytes are not needed.
   llvm::SmallVector<Span, 0> idle;
-  /// The values that may hold its earlier trips' buffers when it is made.
+  /// The values that may point to one of its offsets when it is made: to the
+  /// buffer of an earlier trip, or of a slot with which it takes turns.
   llvm::SmallVector<mlir::Value, 0> avoided;
 
   /// A slot has one offset more than it avoids values.
@@ -72,6 +76,14 @@ struct BufferPlan {
   Escape unplanned;
   /// Whether it is up to us to free it.
   bool needsFree = false;
+  /// It is then freed at each return that does not return it.
+  bool mayBeReturned = false;
+  /// When it is returned, the caller cannot tell that it is its own.
+  bool isLostToCaller = false;
+  /// A view's pointer may lie inside it instead of at its start.
+  bool isShifted = false;
+  /// Set for a callee's result that is new only if it is none of these.
+  std::optional<CalleeSummary::Result> alternatives;
   /// Null stands for every return.
   mlir::Operation *freeAfter = nullptr;
   /// Where its value does not reach `freeAfter`, its addresses are noted in
@@ -94,7 +106,7 @@ struct FramePlan {
   int64_t size = 0, alignment = 1;
   /// No offsets give a smaller size.
   int64_t lowerBound = 0;
-  /// The most aligned bytes that are alive in the frame at once.
+  /// The most bytes of the frame that live slots and their padding cover.
   int64_t peakLoad = 0;
   /// When most bytes are alive, lent results and what they hold included.
   int64_t peakTick = 0;
@@ -114,7 +126,8 @@ struct HeapUsage {
 
   llvm::SmallVector<Load, 0> loads;
   int64_t peak = 0, peakTick = 0;
-  /// What may stay allocated after the return, beside fresh results.
+  /// What may stay allocated after the return, beside the results that the
+  /// caller owns.
   int64_t leftOver = 0;
   /// Nothing is freed before the function returns.
   bool onlyGrows = false;
@@ -155,6 +168,9 @@ struct ModulePlan {
 
   mlir::MemRefType getType(const FramePlan &frame) const;
 };
+
+/// The bits of an index, by the data layout that holds at `op`.
+unsigned getIndexWidth(mlir::Operation *op);
 
 struct FunctionAnalysis;
 

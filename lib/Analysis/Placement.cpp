@@ -6,6 +6,7 @@
 
 #include "Analysis/FunctionAnalysis.h"
 #include "Analysis/Pools.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "stow/Dialect/Annotations.h"
@@ -43,6 +44,7 @@ private:
   Escape findObstacle(BufferPlan &buffer);
   llvm::IntEqClasses group(function_ref<bool(const Fate &)> isJoined);
   bool keepGroupsWhole(const llvm::IntEqClasses &groups, bool forFrees);
+  void handOverResults();
   void assignFrames(const llvm::IntEqClasses &resultGroups);
 
   FunctionAnalysis &analysis;
@@ -67,9 +69,17 @@ LogicalResult Placer::measure(BufferPlan &buffer) {
 
   bool isContiguous = type.getLayout().isIdentity();
   if (!type.hasStaticShape() && isContiguous &&
-      site.kind != Site::Kind::Workspace)
-    type = type.clone(
-        analysis.getBounds().getLargestShape(site.op->getResult(site.index)));
+      site.kind != Site::Kind::Workspace) {
+    Value value = site.op->getResult(site.index);
+    SmallVector<int64_t> proved = analysis.getBounds().getProvedShape(value);
+    type = type.clone(site.kind == Site::Kind::Allocation
+                          ? analysis.getBounds().getLargestShape(value)
+                          : proved);
+    if (type.hasStaticShape())
+      for (auto [most, sure] : llvm::zip_equal(type.getShape(), proved))
+        buffer.unprovedShape.push_back(most == sure ? ShapedType::kDynamic
+                                                    : most);
+  }
   buffer.size = getByteSize(type, layout);
   if (!buffer.size && isContiguous && type.hasStaticShape())
     return site.op->emitError("the size of ")
@@ -93,6 +103,8 @@ LogicalResult Placer::describe(BufferPlan &buffer) {
     if (failed(measure(buffer)))
       return failure();
     buffer.size = result.size ? result.size : buffer.size;
+    if (!flow.holders[site.holder].value)
+      buffer.alternatives = result;
   } else {
     FailureOr<unsigned> pool =
         findPool(pools, site.op, site.type.getMemorySpace());
@@ -124,13 +136,10 @@ Escape Placer::findEarlierTrips(BufferPlan &buffer) {
     buffer.avoided.push_back(flow.holders[id].value);
     if (!isa<BaseMemRefType>(buffer.avoided.back().getType()))
       return {site.op, "a loop carries it in a value that is not a memref"};
+    // Comparing a poison value's address would poison the choice of an offset.
+    if (flow.holders[id].mayBePoison)
+      return {site.op, "a loop carries it in a value that may be poison"};
   }
-  // Comparing a poison value's address would poison the choice of an offset.
-  for (HolderId id : flow.reach(live, &Holder::sources))
-    if (Value value = flow.holders[id].value)
-      if (Operation *op = value.getDefiningOp();
-          op && op->hasTrait<OpTrait::ConstantLike>())
-        return {op, "a loop carries it in a value that may be poison"};
   return {};
 }
 
@@ -161,14 +170,22 @@ Escape Placer::findObstacle(BufferPlan &buffer) {
   const Site &site = buffer.site;
   const Fate &fate = analysis.getFate(site);
   const Ordering &ordering = fate.ordering;
-  if (site.kind == Site::Kind::OtherAllocation)
-    return {site.op, "it comes from an op other than memref.alloc"};
+  Escape otherOp{site.op, "it comes from an op other than memref.alloc"};
+  // Upstream frees a clone with memref.dealloc; other allocators we do not
+  // know.
+  if (site.kind == Site::Kind::OtherAllocation &&
+      !isa<bufferization::CloneOp>(site.op))
+    return otherOp;
   if (fate.escape)
     return fate.escape;
   if (Escape carried = findEarlierTrips(buffer))
     return carried;
-  buffer.needsFree = !fate.returned && !fate.freed;
+  buffer.needsFree = !fate.freed;
+  buffer.mayBeReturned = fate.returned;
+  buffer.isShifted = fate.shifted;
 
+  if (site.kind == Site::Kind::OtherAllocation)
+    return otherOp;
   if (fate.returned && !context.takesResultFrames)
     return {site.op, "the function may return it"};
   if (site.kind == Site::Kind::CallResult)
@@ -227,6 +244,31 @@ bool Placer::keepGroupsWhole(const llvm::IntEqClasses &groups, bool forFrees) {
       changed = true;
     }
   return changed;
+}
+
+/// Notes which returned buffers surely become the caller's, and which it cannot
+/// know as its own.
+void Placer::handOverResults() {
+  SmallVector<HolderId> lost;
+  for (Operation *exit : flow.returns)
+    for (auto [operand, result] :
+         llvm::zip(exit->getOperands(), summary.results)) {
+      std::optional<HolderId> id = flow.findHolder(operand);
+      if (id && result.mayBeNew && !result.passesOwnership())
+        lost.push_back(*id);
+      if (!result.fresh)
+        continue;
+      BufferPlan &buffer = plan.buffers[*flow.holders[*id].site];
+      buffer.isHandedOver = flow.returns.size() == 1 ||
+                            buffer.site.op->getBlock() == exit->getBlock();
+      buffer.needsFree &= !buffer.isHandedOver;
+      if (buffer.placement == Placement::Heap && plan.isEntry &&
+          buffer.isHandedOver)
+        buffer.placement = Placement::Result;
+    }
+  for (HolderId id : flow.reach(lost, &Holder::sources))
+    if (std::optional<SiteId> site = flow.holders[id].site)
+      plan.buffers[*site].isLostToCaller = true;
 }
 
 void Placer::assignFrames(const llvm::IntEqClasses &resultGroups) {
@@ -299,18 +341,7 @@ LogicalResult Placer::run() {
     keepGroupsWhole(freeGroups, /*forFrees=*/true);
   while (keepGroupsWhole(resultGroups, /*forFrees=*/false));
 
-  for (Operation *exit : flow.returns)
-    for (auto [operand, result] :
-         llvm::zip(exit->getOperands(), summary.results))
-      if (result.fresh) {
-        BufferPlan &buffer =
-            plan.buffers[*flow.holders[*flow.findHolder(operand)].site];
-        buffer.isHandedOver = flow.returns.size() == 1 ||
-                              buffer.site.op->getBlock() == exit->getBlock();
-        if (buffer.placement == Placement::Heap && plan.isEntry &&
-            buffer.isHandedOver)
-          buffer.placement = Placement::Result;
-      }
+  handOverResults();
 
   llvm::BitVector planned(freeGroups.getNumClasses());
   for (const BufferPlan &buffer : plan.buffers) {

@@ -23,9 +23,11 @@ SizeBounds::SizeBounds(const Timeline &timeline)
         most = ShapedType::isStatic(other) ? std::max(most, other) : other;
       isComplete &= ShapedType::isStatic(most);
     }
-  for (auto [loop, count] : std::exchange(proved.tripCounts, {}))
+  DenseMap<Operation *, int64_t> tripCounts;
+  for (auto [loop, count] : proved.tripCounts)
     if (count >= INT32_MAX || narrow.tripCounts.contains(loop))
-      proved.tripCounts[loop] = std::max(count, narrow.tripCounts.lookup(loop));
+      tripCounts[loop] = std::max(count, narrow.tripCounts.lookup(loop));
+  proved.tripCounts = std::move(tripCounts);
   if (!isComplete)
     estimated = estimateExtents(timeline);
 }
@@ -38,7 +40,8 @@ SmallVector<int64_t> SizeBounds::getProvedShape(Value buffer) const {
 
 SmallVector<int64_t> SizeBounds::getLargestShape(Value buffer) const {
   SmallVector<int64_t> shape = getProvedShape(buffer);
-  for (auto [most, estimate] : llvm::zip(shape, estimated.shapes.lookup(buffer)))
+  for (auto [most, estimate] :
+       llvm::zip(shape, estimated.shapes.lookup(buffer)))
     if (ShapedType::isDynamic(most))
       most = estimate;
   return shape;

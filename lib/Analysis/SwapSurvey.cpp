@@ -399,6 +399,8 @@ void Surveyor::addPlannedLoads() {
   Span always{0, timeline.getNumTicks() - 1};
   // The caller counts the results of a private function.
   addLoad(always, plan.heap[pool].peak + plan.counted[pool]);
+  // Slots that pick their offsets may share them. By offset and bytes.
+  llvm::MapVector<std::pair<int64_t, int64_t>, SmallVector<Span>> picked;
   for (const BufferPlan &buffer : plan.buffers) {
     if (buffer.pool != pool || !buffer.size)
       continue;
@@ -411,8 +413,7 @@ void Surveyor::addPlannedLoads() {
     if (buffer.placement != Placement::Slot ||
         !plan.frames[buffer.frame].isScratch())
       continue;
-    int64_t bytes = getFootprint(*buffer.size, buffer.alignment) *
-                    int64_t(buffer.offsets.size());
+    int64_t bytes = getFootprint(*buffer.size, buffer.alignment);
     if (buffer.site.kind == Site::Kind::Lanes) {
       addLoad(buffer.alive, bytes);
       continue;
@@ -420,9 +421,16 @@ void Surveyor::addPlannedLoads() {
     SpanSet spans = getAliveSpans(analysis, buffer);
     if (buffer.site.op->hasAttr(annotation::lifelong))
       spans.add(always);
-    for (Span span : spans.getSpans())
-      addLoad(span, bytes);
+    if (buffer.avoided.empty())
+      for (Span span : spans.getSpans())
+        addLoad(span, bytes);
+    else
+      for (int64_t offset : buffer.offsets)
+        llvm::append_range(picked[{offset, bytes}], spans.getSpans());
   }
+  for (auto &[place, spans] : picked)
+    for (Span span : joinSpans(std::move(spans)))
+      addLoad(span, place.second);
 
   DenseSet<Operation *> passesFrame;
   for (const Site &site : flow.sites)

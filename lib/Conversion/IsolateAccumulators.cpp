@@ -7,7 +7,7 @@
 #include "Conversion/IsolateAccumulators.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMAttrs.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -68,22 +68,22 @@ static SetVector<memref::ViewOp> findAccumulators(func::FuncOp function) {
   return slots;
 }
 
-/// A private function still gets external linkage in LLVM. It is named after
-/// its caller so that two programs can be linked together. A caller with a
-/// linkage of its own may stand in both, so its identity is internal.
+/// LLVM learns what an internal function returns from its body and from its
+/// calls. So the buffer passes through memory, in a body that is not optimized.
 static func::FuncOp createIdentity(func::FuncOp caller, Type type) {
   ImplicitLocOpBuilder b(caller.getLoc(), caller.getContext());
   auto identity = func::FuncOp::create(b, (caller.getName() + "_isolate").str(),
                                        b.getFunctionType(type, type));
   identity.setPrivate();
-  identity->setDiscardableAttr("passthrough", b.getStrArrayAttr({"noinline"}));
-  constexpr StringLiteral linkage = "llvm.linkage";
-  if (auto own = caller->getAttrOfType<LLVM::LinkageAttr>(linkage);
-      own && own.getLinkage() != LLVM::Linkage::External)
-    identity->setDiscardableAttr(
-        linkage, b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
+  // A private function would still be a global symbol in LLVM.
+  identity->setDiscardableAttr(
+      "llvm.linkage", b.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
+  identity->setDiscardableAttr("passthrough",
+                               b.getStrArrayAttr({"noinline", "optnone"}));
   b.setInsertionPointToStart(identity.addEntryBlock());
-  func::ReturnOp::create(b, identity.getArgument(0));
+  Value cell = memref::AllocaOp::create(b, MemRefType::get({}, type));
+  memref::StoreOp::create(b, identity.getArgument(0), cell);
+  func::ReturnOp::create(b, memref::LoadOp::create(b, cell).getResult());
   return identity;
 }
 
@@ -93,6 +93,10 @@ struct IsolateAccumulatorsPass
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(IsolateAccumulatorsPass)
 
   StringRef getName() const override { return "IsolateAccumulators"; }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<LLVM::LLVMDialect>();
+  }
 
   void runOnOperation() override {
     SymbolTable symbols(getOperation());

@@ -9,6 +9,7 @@
 #include "Conversion/QuantizedSignatures.h"
 #include "Report/Reports.h"
 #include "Transforms/DiagnosticCapture.h"
+#include "Transforms/Memory/IndexWidth.h"
 #include "Transforms/Memory/OutParameters.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/PartitionPasses.h"
@@ -73,7 +74,8 @@ void MeasureStagePass::runOnOperation() {
   OperationFingerPrint fingerPrint(getOperation());
   if (std::exchange(log.fingerPrint, fingerPrint) == fingerPrint)
     return log.repeat(stage);
-  OwningOpRef<ModuleOp> copy = getOperation().clone();
+  IRMapping clones;
+  OwningOpRef<ModuleOp> copy = cloneDetached(getOperation(), clones);
   FailureOr<ModulePlan> planned = plan(*copy);
   log.add(stage, succeeded(planned) ? &*planned : nullptr);
 }

@@ -4,6 +4,7 @@ stow_add_library(StowPlanning
   Offsets/Bins.cpp
   Offsets/Bounds.cpp
   Offsets/Checker.cpp
+  Offsets/Coverage.cpp
   Offsets/Fill.cpp
   Offsets/Footprints.cpp
   Offsets/JsonWriter.cpp

@@ -82,7 +82,7 @@ public:
   void print(bool isNameTaken);
 
 private:
-  void define(const Twine &name, int64_t value);
+  void define(const Twine &name, const Twine &value);
   void printArenas();
   SmallVector<Parameter> getParameters();
   std::string getScalarType(Type type);
@@ -104,7 +104,7 @@ private:
 };
 } // namespace
 
-void FunctionPrinter::define(const Twine &name, int64_t value) {
+void FunctionPrinter::define(const Twine &name, const Twine &value) {
   os << "#define " << StringRef(names.claim(prefix + "_" + name)).upper() << " "
      << value << "\n";
 }
@@ -122,9 +122,10 @@ void FunctionPrinter::printArenas() {
     const FramePlan *frame = plan.getScratch(pool);
     if (!frame && pool > 0)
       continue;
-    define(getArenaName(module, pool) + "_size", frame ? frame->size : 0);
+    define(getArenaName(module, pool) + "_size",
+           Twine(frame ? frame->size : 0));
     define(getArenaName(module, pool) + "_alignment",
-           pool == 0 ? alignment : frame->alignment);
+           Twine(pool == 0 ? alignment : frame->alignment));
   }
 }
 
@@ -218,8 +219,16 @@ std::string FunctionPrinter::printDescriptor(StringRef name,
                                                   : ", in device memory";
   os << "\n"
      << toComment(llvm::formatv("{0}: {1}{2}", name, Type(type), place));
-  if (auto bytes = withSize ? getByteSize(type, layout) : std::nullopt)
-    define(name + "_size", *bytes);
+  if (auto bytes = withSize ? getByteSize(type, layout) : std::nullopt) {
+    Type element = type.getElementType();
+    // STOW_INDEX may make an index narrower than the data layout's.
+    if (element.isIndex())
+      define(name + "_size",
+             llvm::formatv("({0} * sizeof({1}))",
+                           *bytes / *getElementStride(element, layout), index));
+    else
+      define(name + "_size", Twine(*bytes));
+  }
   os << "typedef struct {\n";
   if (!type.hasRank()) {
     os << "  " << index << " rank;\n  void *descriptor;\n";
@@ -278,11 +287,13 @@ static std::string toList(ArrayRef<std::string> items, StringRef ifEmpty) {
 }
 
 void FunctionPrinter::printPrototypes() {
-  os << "\n#ifdef STOW_INDEX\ntypedef STOW_INDEX " << index << ";\n#else\n"
-     << "typedef int"
-     << uint64_t(
-            layout.getTypeSizeInBits(IndexType::get(function.getContext())))
-     << "_t " << index << ";\n#endif\n";
+  unsigned width = getIndexWidth(function);
+  os << "\n#ifdef STOW_INDEX\ntypedef STOW_INDEX " << index << ";\n";
+  // A narrower index fits the plan's slots, and a wider one does not.
+  os << "typedef char " << names.claim(index + "_is_no_wider_than_planned")
+     << "[sizeof(STOW_INDEX) <= " << llvm::divideCeil(width, 8)
+     << " ? 1 : -1];\n";
+  os << "#else\ntypedef int" << width << "_t " << index << ";\n#endif\n";
 
   // The parameters of the C interface and of the inline function, and what the
   // second passes to the first.
@@ -319,7 +330,7 @@ void FunctionPrinter::printPrototypes() {
     bool isArena = role == Parameter::Role::Arena;
     std::string structure = printDescriptor(name, buffer, pool, !isArena);
     if (role == Parameter::Role::Result)
-      define(name + "_alignment", outParameterAlignment);
+      define(name + "_alignment", Twine(outParameterAlignment));
     passOn(structure + " *", name);
     std::optional<std::string> fields = getFixedFields(buffer);
     if (!fields)
@@ -390,7 +401,8 @@ void stow::printCHeader(const ModulePlan &plan, raw_ostream &os) {
   os << R"(/* Written by Stowage. Sizes and alignments are in bytes.
  *
  * Lower the module with its C interface: mark each function
- * llvm.emit_c_interface, or run --llvm-request-c-wrappers. If the lowering sets
+ * llvm.emit_c_interface, or run --llvm-request-c-wrappers. An index has the
+ * width of the module's data layout. If only the lowering sets
  * index-bitwidth=32, define STOW_INDEX as int32_t before including this file.
  */
 )"

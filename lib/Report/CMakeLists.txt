@@ -7,6 +7,7 @@ stow_add_library(StowReport
   PlanQuery.cpp
   PlanReport.cpp
   Reports.cpp
+  ShortMessages.cpp
   StageLog.cpp
 
   USES_MLIR LINK_LIBS StowAnalysis StowPlanView

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -123,13 +124,25 @@ StringRef stow::getKindName(const BufferPlan &buffer, const BufferUses &uses) {
 SmallVector<PeakEntry> stow::getPeak(const FunctionPlan &function,
                                      unsigned pool, const BufferUses &uses) {
   SmallVector<PeakEntry> entries;
-  if (const FramePlan *frame = function.getScratch(pool))
+  if (const FramePlan *frame = function.getScratch(pool)) {
+    // Slots that take one offset hold it in turn; the largest stands for all.
+    llvm::MapVector<std::pair<SiteId, int64_t>, const BufferPlan *> largest;
     for (SiteId id : frame->buffers) {
       const BufferPlan &buffer = function.buffers[id];
-      if (buffer.alive.contains(frame->peakTick))
-        entries.append(buffer.offsets.size(), {buffer.site.op, *buffer.size,
-                                               getKindName(buffer, uses)});
+      auto isAtPeak = [&](Span span) { return span.contains(frame->peakTick); };
+      if (!isAtPeak(buffer.alive) || llvm::any_of(buffer.idle, isAtPeak))
+        continue;
+      for (int64_t offset : buffer.offsets) {
+        const BufferPlan *&other =
+            largest[{buffer.lender.value_or(function.buffers.size()), offset}];
+        if (!other || *other->size <= *buffer.size)
+          other = &buffer;
+      }
     }
+    for (const BufferPlan *buffer : llvm::make_second_range(largest))
+      entries.push_back(
+          {buffer->site.op, *buffer->size, getKindName(*buffer, uses), buffer->lender.has_value()});
+  }
   DenseMap<Operation *, StringRef> kinds;
   for (const BufferPlan &buffer : function.buffers)
     if (buffer.placement != Placement::Slot)

@@ -37,6 +37,8 @@ struct PeakEntry {
   mlir::Operation *op = nullptr;
   int64_t bytes = 0;
   llvm::StringRef kind;
+  /// Its bytes are those of a result that is not yet written.
+  bool isInResult = false;
 };
 
 /// What is alive at the peaks of the arena and of the heap, largest first.

@@ -161,6 +161,8 @@ static void attachFacts(InFlightDiagnostic &error, const ModulePlan &plan,
     Diagnostic &note = error.attachNote(entry.op->getLoc())
                        << "alive at the peak: " << entry.bytes << " bytes, "
                        << entry.kind;
+    if (entry.isInResult)
+      note << ", in the bytes of a result";
     if (entry.kind == "unplanned" && unplanned.contains(entry.op)) {
       note << ": " << unplanned[entry.op];
       unplanned.erase(entry.op);

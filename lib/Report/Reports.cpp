@@ -68,6 +68,11 @@ bool stow::reportsStages(ArrayRef<std::string> destinations) {
   });
 }
 
+bool stow::reportsHeader(ArrayRef<std::string> destinations) {
+  return llvm::is_contained(llvm::map_range(destinations, getFormat),
+                            Format::Header);
+}
+
 static LogicalResult write(const ModulePlan &plan, StringRef destination,
                            function_ref<void(raw_ostream &)> print) {
   if (llvm::Error error = writeWhole(destination, print))

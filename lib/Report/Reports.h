@@ -23,6 +23,8 @@ checkReportDestinations(llvm::ArrayRef<std::string> destinations,
 /// Whether a report tells what each stage saved.
 bool reportsStages(llvm::ArrayRef<std::string> destinations);
 
+bool reportsHeader(llvm::ArrayRef<std::string> destinations);
+
 /// Writes the text, JSON and HTML reports, which suit any plan that is not yet
 /// applied, also one over its budget.
 mlir::LogicalResult writeReports(const ModulePlan &plan,

@@ -3,6 +3,9 @@ stow_add_library(StowTransforms
   Memory/ApplyPlan.cpp
   Memory/Bufferize.cpp
   Memory/Destinations.cpp
+  Memory/Frees.cpp
+  Memory/HiddenAllocations.cpp
+  Memory/IndexWidth.cpp
   Memory/InPlace.cpp
   Memory/OutParameters.cpp
   Memory/PickUnused.cpp

@@ -9,6 +9,8 @@
 // DEFINE:   | mlir-translate --mlir-to-llvmir \
 // DEFINE:   | opt -O2 -force-vector-width=4 -pass-remarks-analysis=loop-vectorize -disable-output 2>&1
 // RUN: stow-opt %s --stow-pipeline="skip=tile" | %{vectorize} | FileCheck %s --check-prefix=FAST --allow-empty
+// With a global arena, every call passes the same constant.
+// RUN: stow-opt %s --stow-pipeline="skip=tile arena=global" | %{vectorize} | FileCheck %s --check-prefix=FAST --allow-empty
 // RUN: stow-opt %s --stow-pipeline="skip=tile,isolate" | %{vectorize} | FileCheck %s --check-prefix=SLOW
 
 // FAST-NOT: unsafe dependent memory operations
@@ -60,6 +62,5 @@ func.func @main() {
   return
 }
 
-//      CHECK: func private @chain_isolate(%[[BUFFER:.*]]: memref<8x256xi32>)
-// CHECK-SAME:     passthrough = ["noinline"]
-// CHECK-NEXT:   return %[[BUFFER]]
+//      CHECK: func private @chain_isolate(%{{.*}}: memref<8x256xi32>)
+// CHECK-SAME:     llvm.linkage = #llvm.linkage<internal>

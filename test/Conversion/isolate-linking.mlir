@@ -1,4 +1,4 @@
-// Two programs may each hold a function of internal linkage under one name.
+// The identity is no global symbol, so two programs may each hold one of a name.
 
 // DEFINE: %{compile} = stow-opt --stow-pipeline="skip=tile" \
 // DEFINE:   | %python -c "import sys, execute; print(execute.lower(sys.stdin.read()))" \
@@ -8,6 +8,9 @@
 // RUN: llvm-link -S %t.first.ll %t.second.ll | FileCheck %s
 
 // CHECK-COUNT-2: define internal {{.*}} @layer_isolate
+
+// RUN: sed 's/attributes {llvm[^}]*}//' %s | %{compile} | FileCheck %s --check-prefix=PUBLIC
+// PUBLIC: define internal {{.*}} @layer_isolate
 
 !t = tensor<4x4xi32>
 func.func private @layer(%x: !t) -> !t attributes {llvm.linkage = #llvm.linkage<internal>} {

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiling.h"
+#include "Report/ShortMessages.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/InitAllDialects.h"
@@ -100,6 +101,7 @@ int main(int argc, char **argv) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(std::move(text), llvm::SMLoc());
   SourceMgrDiagnosticHandler handler(sources, &context);
+  shortenMessages(context, *sources.getMemoryBuffer(sources.getMainFileID()));
   OwningOpRef<ModuleOp> model = parseSourceFile<ModuleOp>(sources, &context);
   if (!model)
     return 1;

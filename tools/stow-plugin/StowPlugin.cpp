@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Report/ShortMessages.h"
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "stow/Registration.h"
@@ -17,6 +18,7 @@ extern "C" mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "Stow", STOW_VERSION,
           [](mlir::DialectRegistry *registry) {
             stow::registerStowDialect(*registry);
+            stow::shortenMessages(*registry, /*input=*/std::nullopt);
             registerPassesOnce();
           }};
 }

@@ -7,7 +7,10 @@
 #include "Planning/Ranges/Range.h"
 
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/ErrorHandling.h"
 
+#include <algorithm>
+#include <functional>
 #include <optional>
 
 using namespace stow::ranges;
@@ -105,7 +108,8 @@ static Number divideUp(const Number &a, const Number &b) {
 static Interval modulo(const Interval &a, const Interval &b) {
   if (b.most <= 0)
     return a;
-  if (b.least == b.most && floorDiv(a.least, b.most) == floorDiv(a.most, b.most))
+  if (b.least == b.most &&
+      floorDiv(a.least, b.most) == floorDiv(a.most, b.most))
     return {mod(a.least, b.most), mod(a.most, b.most)};
   return {Number(0), a.least >= 0 ? std::min(a.most, b.most - 1) : b.most - 1};
 }

@@ -6,14 +6,15 @@
 
 #include "Transforms/Memory/ApplyPlan.h"
 
-#include "Analysis/SizeBounds.h"
-#include "Transforms/Memory/PickUnused.h"
+#include "Analysis/Extents.h"
+#include "Transforms/Memory/Frees.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/Interfaces.h"
 #include "stow/Dialect/MemoryOps.h"
@@ -37,8 +38,8 @@ public:
   void run(bool poison);
 
 private:
-  void checkBound(Location loc, ArrayAttr bound, MemRefType type,
-                  function_ref<Value(unsigned)> getExtent);
+  void checkBound(Location loc, ArrayRef<int64_t> bound, StringRef origin,
+                  MemRefType type, function_ref<Value(unsigned)> getExtent);
   void emitAssertion(Location loc, Value holds, StringRef message);
   FlatSymbolRefAttr createGlobal(const FramePlan &frame);
   void createFunctionBlocks();
@@ -49,8 +50,6 @@ private:
   Value createSlot(const BufferPlan &buffer, MemRefType type);
   Value createBuffer(const BufferPlan &buffer);
   void poisonSlot(const BufferPlan &buffer);
-  void atFreePoints(const BufferPlan &buffer, function_ref<void()> emit);
-  void freeTracked(const BufferPlan &buffer, Value value);
 
   const ModulePlan &module;
   const FunctionPlan &plan;
@@ -83,20 +82,22 @@ void PlanWriter::emitAssertion(Location loc, Value holds, StringRef message) {
   func::CallOp::create(builder, loc, check, holds);
 }
 
-void PlanWriter::checkBound(Location loc, ArrayAttr bound, MemRefType type,
+/// Checks the dynamic dimensions of `type` for which `bound` is not dynamic.
+void PlanWriter::checkBound(Location loc, ArrayRef<int64_t> bound,
+                            StringRef origin, MemRefType type,
                             function_ref<Value(unsigned)> getExtent) {
-  for (auto [dim, most] : llvm::enumerate(bound.getAsRange<IntegerAttr>())) {
-    if (!type.isDynamicDim(dim))
+  for (auto [dim, most] : llvm::enumerate(bound)) {
+    if (!type.isDynamicDim(dim) || ShapedType::isDynamic(most))
       continue;
     Value extent = getExtent(dim);
     Value fits = arith::CmpIOp::create(
         builder, loc, arith::CmpIPredicate::ule, extent,
-        arith::ConstantIndexOp::create(builder, loc, most.getInt()));
+        arith::ConstantIndexOp::create(builder, loc, most));
     emitAssertion(
         loc, fits,
         llvm::formatv(
-            "dimension {0} of a buffer in @{1} exceeds its stow.bound of {2}",
-            dim, function.getName(), most.getInt())
+            "dimension {0} of a buffer in @{1} exceeds its {2} of {3}", dim,
+            function.getName(), origin, most)
             .str());
   }
 }
@@ -120,10 +121,12 @@ void PlanWriter::createFunctionBlocks() {
   for (BlockArgument argument : function.getArguments())
     if (auto type = dyn_cast<MemRefType>(argument.getType()))
       if (ArrayAttr bound = getDeclaredBound(argument))
-        checkBound(argument.getLoc(), bound, type, [&](unsigned dim) {
-          return memref::DimOp::create(builder, argument.getLoc(), argument,
-                                       dim);
-        });
+        checkBound(argument.getLoc(),
+                   extractFromIntegerArrayAttr<int64_t>(bound),
+                   annotation::bound, type, [&](unsigned dim) {
+                     return memref::DimOp::create(builder, argument.getLoc(),
+                                                  argument, dim);
+                   });
 
   SmallVector<Type> types;
   SmallVector<DictionaryAttr> attrs;
@@ -185,11 +188,16 @@ Value PlanWriter::createBuffer(const BufferPlan &buffer) {
   const Site &site = buffer.site;
   Location loc = site.op->getLoc();
   builder.setInsertionPoint(site.op);
-  if (auto alloc = dyn_cast<memref::AllocOp>(site.op))
+  if (auto alloc = dyn_cast<memref::AllocOp>(site.op)) {
+    MemRefType type = alloc.getType();
+    auto getExtent = [&](unsigned dim) {
+      return alloc.getDynamicSizes()[type.getDynamicDimIndex(dim)];
+    };
     if (ArrayAttr bound = getDeclaredBound(alloc))
-      checkBound(loc, bound, alloc.getType(), [&](unsigned dim) {
-        return alloc.getDynamicSizes()[alloc.getType().getDynamicDimIndex(dim)];
-      });
+      checkBound(loc, extractFromIntegerArrayAttr<int64_t>(bound),
+                 annotation::bound, type, getExtent);
+    checkBound(loc, buffer.unprovedShape, "derived bound", type, getExtent);
+  }
 
   if (buffer.placement == Placement::Slot)
     return createSlot(buffer, cast<MemRefType>(site.type));
@@ -218,64 +226,6 @@ void PlanWriter::poisonSlot(const BufferPlan &buffer) {
         block, ArrayRef(offset), ValueRange(), IntegerAttr(), ValueRange());
     linalg::FillOp::create(builder, loc, ones, bytes);
   }
-}
-
-void PlanWriter::atFreePoints(const BufferPlan &buffer,
-                              function_ref<void()> emit) {
-  if (buffer.freeAfter) {
-    builder.setInsertionPointAfter(buffer.freeAfter);
-    return emit();
-  }
-  for (Block &block : function.getFunctionBody())
-    if (block.getNumSuccessors() == 0) {
-      builder.setInsertionPoint(&block.back());
-      emit();
-    }
-}
-
-/// Frees the buffers of a site whose value leaves its block. A table holds each
-/// one that may still be in use; placeholders spare it a flag for "none".
-void PlanWriter::freeTracked(const BufferPlan &buffer, Value value) {
-  Location loc = value.getLoc();
-  auto type = cast<MemRefType>(value.getType());
-  auto baseType =
-      MemRefType::get({}, type.getElementType(), MemRefLayoutAttrInterface(),
-                      type.getMemorySpace());
-  int64_t count = buffer.avoided.size() + 1;
-
-  builder.setInsertionPoint(buffer.trackFrom);
-  if (!buffer.freeAfter)
-    builder.setInsertionPointToStart(&function.front());
-  Value table =
-      memref::AllocOp::create(builder, loc, MemRefType::get({count}, baseType));
-  SmallVector<Value> rows;
-  for (int64_t row : llvm::seq(count)) {
-    rows.push_back(arith::ConstantIndexOp::create(builder, loc, row));
-    Value placeholder = memref::AllocOp::create(builder, loc, baseType);
-    memref::StoreOp::create(builder, loc, placeholder, table, rows.back());
-  }
-  auto load = [&](Value row) -> Value {
-    return memref::LoadOp::create(builder, loc, table, row);
-  };
-
-  builder.setInsertionPoint(value.getDefiningOp());
-  SmallVector<Value> addresses =
-      llvm::map_to_vector(rows, [&](Value row) -> Value {
-        return memref::ExtractAlignedPointerAsIndexOp::create(builder, loc,
-                                                              load(row));
-      });
-  Value unused = pickUnused(builder, loc, addresses, buffer.avoided);
-  memref::DeallocOp::create(builder, loc, load(unused));
-  builder.setInsertionPointAfterValue(value);
-  Value base = memref::ExtractStridedMetadataOp::create(builder, loc, value)
-                   .getBaseBuffer();
-  memref::StoreOp::create(builder, loc, base, table, unused);
-
-  atFreePoints(buffer, [&] {
-    for (Value row : rows)
-      memref::DeallocOp::create(builder, loc, load(row));
-    memref::DeallocOp::create(builder, loc, table);
-  });
 }
 
 static void appendArguments(CallOpInterface call, ValueRange frames) {
@@ -308,9 +258,10 @@ void PlanWriter::run(bool poison) {
         LaneOp::create(builder, loop->getLoc(), type, all);
   }
 
-  // The plan points at ops, so none is erased before the end.
-  SmallVector<Operation *> obsolete(ArrayRef(plan.obsoleteFrees));
+  // The plan points at ops and values, so none is replaced before the end.
   llvm::MapVector<Operation *, SmallVector<Value>> frames, workspaces;
+  SmallVector<std::pair<Operation *, Value>> replacements;
+  SmallVector<std::pair<const BufferPlan *, Value>> heapBuffers;
   for (const BufferPlan &buffer : plan.buffers) {
     const Site &site = buffer.site;
     if (poison && buffer.diesAfter)
@@ -318,27 +269,27 @@ void PlanWriter::run(bool poison) {
     if (site.kind == Site::Kind::Lanes)
       continue;
     Value value = createBuffer(buffer);
-    if (site.kind == Site::Kind::Frame) {
+    if (site.kind == Site::Kind::Frame)
       frames[site.op].push_back(value);
-    } else if (site.kind == Site::Kind::Workspace) {
+    else if (site.kind == Site::Kind::Workspace)
       workspaces[site.op].push_back(value);
-    } else if (buffer.placement == Placement::Slot || buffer.isLent) {
-      site.op->replaceAllUsesWith(ValueRange(value));
-      obsolete.push_back(site.op);
-    }
-    if (buffer.needsFree && buffer.trackFrom)
-      freeTracked(buffer, value);
-    else if (buffer.needsFree)
-      atFreePoints(buffer, [&] {
-        memref::DeallocOp::create(builder, value.getLoc(), value);
-      });
+    else if (buffer.placement == Placement::Slot || buffer.isLent)
+      replacements.emplace_back(site.op, value);
+    if (buffer.needsFree)
+      heapBuffers.emplace_back(&buffer, value);
   }
+  for (auto [buffer, value] : heapBuffers)
+    insertFrees(function, *buffer, value);
   for (auto &[call, values] : frames)
     appendArguments(cast<CallOpInterface>(call), values);
   for (auto &[op, values] : workspaces)
     cast<MemoryNeedsOpInterface>(op).setWorkspaces(values);
-  for (Operation *op : obsolete)
+  for (Operation *op : plan.obsoleteFrees)
     op->erase();
+  for (auto [op, value] : replacements) {
+    op->replaceAllUsesWith(ValueRange(value));
+    op->erase();
+  }
 }
 
 void stow::applyPlan(const ModulePlan &plan, ArenaSource source, bool poison) {

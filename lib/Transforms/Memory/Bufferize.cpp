@@ -11,6 +11,7 @@
 #include "Bufferization/ZeroExtents.h"
 #include "Transforms/Memory/AnnotationCarrier.h"
 #include "Transforms/Memory/Destinations.h"
+#include "Transforms/Memory/HiddenAllocations.h"
 #include "Transforms/Memory/InPlace.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -159,7 +160,8 @@ struct BufferizePass : stow::impl::BufferizeBase<BufferizePass> {
       return hasTensors(module) ? bufferize(module) : success();
     });
     if (result.wasInterrupted())
-      signalPassFailure();
+      return signalPassFailure();
+    exposeAllocations(getOperation());
   }
 };
 } // namespace

@@ -7,6 +7,8 @@
 #include "Report/PlanReport.h"
 #include "Report/Reports.h"
 #include "Transforms/Memory/ApplyPlan.h"
+#include "Transforms/Memory/HiddenAllocations.h"
+#include "Transforms/Memory/IndexWidth.h"
 #include "Transforms/Memory/OutParameters.h"
 #include "Transforms/Swap/OverlapChecks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -106,9 +108,10 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
   if ((strict || arena == ArenaSource::Global) &&
       failed(checkAllPlanned(*plan, strict ? "'strict'" : "arena=global")))
     return failure();
-  if (failed(writeHeaders(*plan, report)))
+  if (failed(checkFramesFitIndex(*plan)) || failed(writeHeaders(*plan, report)))
     return failure();
   overlaps.insert();
+  insertIndexWidthChecks(*plan, reportsHeader(report));
   applyPlan(*plan, arena, poison);
   return success();
 }
@@ -131,14 +134,17 @@ void PlanMemoryPass::runOnOperation() {
   if (checked.wasInterrupted())
     return signalPassFailure();
 
-  if (arena != ArenaSource::Global) {
+  if (arena != ArenaSource::Global && !hasHiddenAllocations(module)) {
     if (failed(planAndApply(module, *options)))
       signalPassFailure();
     return;
   }
-  // Signatures change before the plan is known, so this works on a copy.
-  OwningOpRef<ModuleOp> copy = module.clone();
-  if (failed(convertResultsToOutParameters(*copy)) ||
+  // The IR changes before the plan is known, so this works on a copy.
+  IRMapping clones;
+  OwningOpRef<ModuleOp> copy = cloneDetached(module, clones);
+  exposeAllocations(*copy);
+  if ((arena == ArenaSource::Global &&
+       failed(convertResultsToOutParameters(*copy))) ||
       failed(planAndApply(*copy, *options)))
     return signalPassFailure();
   module.getBodyRegion().takeBody(copy->getBodyRegion());

@@ -8,6 +8,7 @@
 #include "Analysis/Timing.h"
 #include "Report/PlanReport.h"
 #include "Report/Reports.h"
+#include "Transforms/Memory/IndexWidth.h"
 #include "Transforms/Swap/HostPlacement.h"
 #include "Transforms/Swap/Slices.h"
 #include "Transforms/Swap/SwapSearch.h"

@@ -9,9 +9,9 @@
 #include "Analysis/Pools.h"
 #include "Analysis/Timing.h"
 #include "Report/PlanReport.h"
+#include "Transforms/Memory/IndexWidth.h"
 #include "Transforms/Memory/OutParameters.h"
 #include "Transforms/Swap/ApplySwaps.h"
-#include "mlir/Dialect/DLTI/DLTI.h"
 #include "stow/Dialect/Annotations.h"
 
 using namespace mlir;
@@ -21,15 +21,6 @@ static constexpr int64_t unlimited = offsets::maxBytes;
 /// The share of the time that another attempt must promise to save.
 static constexpr double leastGain = 0.008;
 static constexpr size_t maxObstaclesShown = 4;
-
-OwningOpRef<ModuleOp> stow::cloneDetached(ModuleOp module, IRMapping &clones) {
-  auto copy = cast<ModuleOp>(module->clone(clones));
-  for (ModuleOp outer = module; outer && !copy.getDataLayoutSpec();
-       outer = outer->getParentOfType<ModuleOp>())
-    if (DataLayoutSpecInterface spec = outer.getDataLayoutSpec())
-      copy->setAttr(DLTIDialect::kDataLayoutAttrName, spec);
-  return copy;
-}
 
 LogicalResult SwapSearch::plan(Attempt &attempt) {
   ModuleOp planned = *attempt.module;

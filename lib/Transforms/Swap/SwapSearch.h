@@ -76,10 +76,6 @@ private:
   llvm::MapVector<mlir::Operation *, std::unique_ptr<Function>> functions;
 };
 
-/// A copy that keeps the data layout which the module inherits.
-mlir::OwningOpRef<mlir::ModuleOp> cloneDetached(mlir::ModuleOp module,
-                                                mlir::IRMapping &clones);
-
 } // namespace stow
 
 #endif // STOW_TRANSFORMS_SWAP_SWAPSEARCH_H

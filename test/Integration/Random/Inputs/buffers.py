@@ -245,3 +245,46 @@ class SmallBufferProgram(BufferProgram):
     length = (1, 3)
     max_depth = 2
     max_block = 2
+
+
+class PublicCalleeProgram(SmallBufferProgram):
+    """Callees allocate their results, so callers must find out what to free."""
+
+    callee_visibility = "public"
+    max_depth = 3
+    statements = [
+        (name, 12 if name == "call" else weight, nests)
+        for name, weight, nests in BufferProgram.statements
+        if name not in ("tasks", "parallel_loop")
+    ]
+
+    def __init__(self, rng, name):
+        super().__init__(rng, name)
+        self.streams, self.any_order = 1, False
+
+    def allowed_reasons(self):
+        return [*super().allowed_reasons(), "the function may return it"]
+
+
+class ChainProgram(BufferProgram):
+    """Buffers of one type pass through many merges, so slots take turns."""
+
+    length = (5, 10)
+    max_depth = 2
+    max_block = 2
+    statements = [
+        (name, weight, nests)
+        for name, weight, nests in BufferProgram.statements
+        if name != "tasks"
+    ]
+
+    def __init__(self, rng, name):
+        super().__init__(rng, name)
+        self.streams, self.any_order, self.has_unbounded = 1, False, False
+
+    def random_type(self):
+        return Buffer(4, self.elements[0])
+
+    def make(self, scope, kind):
+        del scope.values[:-2]
+        return super().make(scope, kind)

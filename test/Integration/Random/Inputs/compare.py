@@ -1,6 +1,6 @@
 """Runs seeded random programs plain and planned, and compares what they print.
 
-usage: compare.py buffers|small-buffers|tensors FIRST_SEED COUNT [--show]
+usage: compare.py KIND FIRST_SEED COUNT [--show]
 
 Also checks that nothing leaks, and that every buffer is planned unless the
 program gives a reason.
@@ -12,13 +12,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-from buffers import BufferProgram, SmallBufferProgram
+from buffers import BufferProgram, ChainProgram, PublicCalleeProgram, SmallBufferProgram
 from execute import execute
 from tensors import TensorProgram
 
 KINDS = {
     "buffers": BufferProgram,
     "small-buffers": SmallBufferProgram,
+    "public-callees": PublicCalleeProgram,
+    "chains": ChainProgram,
     "tensors": TensorProgram,
 }
 BATCH = 20
