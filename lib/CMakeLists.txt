@@ -2,6 +2,7 @@
 add_subdirectory(Planning)
 add_subdirectory(PlanView)
 add_subdirectory(Dialect)
+add_subdirectory(Verify)
 add_subdirectory(Analysis)
 add_subdirectory(Bufferization)
 add_subdirectory(Report)

@@ -92,6 +92,7 @@ static constexpr Rule rules[] = {
      "lists of streams, such as [[1, 2], [3, 4]]"},
     {annotation::arenaSize, OnFunction, "a function", isCount, count},
     {annotation::arenaAlignment, OnFunction, "a function", isCount, count},
+    {annotation::readsMarked, OnFunction, "a function", is<UnitAttr>, noValue},
     {annotation::timeBound, OnFunction, "a function", isSeconds, seconds},
     {annotation::arena, OnArgument, "an argument", is<StringAttr>,
      "a pool's name"},
@@ -119,6 +120,7 @@ static constexpr Rule rules[] = {
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
     {annotation::stream, OnInnerOp, innerOp, isStream,
      "a non-negative integer below 2^31"},
+    {annotation::undefined, OnInnerOp, innerOp, is<UnitAttr>, noValue},
 };
 
 static LogicalResult verifyBound(Operation *op, ArrayAttr bound, Type type) {

@@ -123,7 +123,8 @@ static void addPlanStages(OpPassManager &pm, const PipelineOptions &options) {
   plan.hostBudget = options.hostBudget;
   pm.addPass(createPlanMemory(plan));
   if (runs("verify-plan", options))
-    pm.addPass(createVerifyPlan());
+    pm.addPass(createVerifyPlan(
+        {plan.budget, plan.hostBudget, plan.alignment, plan.count}));
   if (options.lower == Lowering::Gpu)
     pm.addPass(createLowerGpu());
   else if (options.lower != Lowering::None)

@@ -140,8 +140,9 @@ SmallVector<PeakEntry> stow::getPeak(const FunctionPlan &function,
       }
     }
     for (const BufferPlan *buffer : llvm::make_second_range(largest))
-      entries.push_back(
-          {buffer->site.op, *buffer->size, getKindName(*buffer, uses), buffer->lender.has_value()});
+      entries.push_back({buffer->site.op, *buffer->size,
+                         getKindName(*buffer, uses),
+                         buffer->lender.has_value()});
   }
   DenseMap<Operation *, StringRef> kinds;
   for (const BufferPlan &buffer : function.buffers)

@@ -10,6 +10,7 @@ stow_add_library(StowTransforms
   Memory/OutParameters.cpp
   Memory/PickUnused.cpp
   Memory/PlanMemory.cpp
+  Memory/VerifyPlan.cpp
   Order/Recipes.cpp
   Order/Recompute.cpp
   Order/Reorder.cpp
@@ -40,12 +41,6 @@ stow_add_library(StowTransforms
   Tile/LoopBuilder.cpp
   Tile/Tile.cpp
   Tile/TileBlocks.cpp
-  Verify/CheckOrder.cpp
-  Verify/CheckOwnership.cpp
-  Verify/CheckSwaps.cpp
-  Verify/EventGraph.cpp
-  Verify/Ownership.cpp
-  Verify/VerifyPlan.cpp
 
-  USES_MLIR LINK_LIBS StowBufferization StowReport
+  USES_MLIR LINK_LIBS StowBufferization StowReport StowVerify
 )

@@ -2,7 +2,7 @@
 
 func.func @read_between_writes(%x: i32) -> (i32, tensor<i32>) {
   %buffer = memref.alloc() : memref<i32>
-  // expected-error @below {{to_tensor ops without `restrict` are not supported}}
+  // expected-error @below {{needs 'restrict'}}
   %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
   memref.store %x, %buffer[] : memref<i32>
   %old = tensor.extract %tensor[] : tensor<i32>
@@ -18,7 +18,7 @@ func.func private @keep(memref<i32>)
 func.func @escapes() -> tensor<i32> {
   %buffer = memref.alloc() : memref<i32>
   call @keep(%buffer) : (memref<i32>) -> ()
-  // expected-error @below {{to_tensor ops without `restrict` are not supported}}
+  // expected-error @below {{needs 'restrict'}}
   %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
   return %tensor : tensor<i32>
 }
@@ -33,7 +33,7 @@ func.func @read_by_task(%seen: memref<i32>, %x: i32, %y: i32) -> tensor<i32> {
     memref.copy %buffer, %seen : memref<i32> to memref<i32>
     async.yield
   }
-  // expected-error @below {{to_tensor ops without `restrict` are not supported}}
+  // expected-error @below {{needs 'restrict'}}
   %tensor = bufferization.to_tensor %buffer : memref<i32> to tensor<i32>
   %changed = tensor.insert %y into %tensor[] : tensor<i32>
   async.await %task : !async.token

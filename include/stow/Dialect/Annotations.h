@@ -21,6 +21,7 @@ inline constexpr llvm::StringLiteral streamGroups = "stow.stream_groups";
 inline constexpr llvm::StringLiteral arenaSize = "stow.arena_size";
 inline constexpr llvm::StringLiteral arenaAlignment = "stow.arena_alignment";
 inline constexpr llvm::StringLiteral timeBound = "stow.time_bound";
+inline constexpr llvm::StringLiteral readsMarked = "stow.reads_marked";
 
 // On a function's argument or result.
 inline constexpr llvm::StringLiteral arena = "stow.arena";
@@ -44,6 +45,7 @@ inline constexpr llvm::StringLiteral keep = "stow.keep";
 inline constexpr llvm::StringLiteral partition = "stow.partition";
 inline constexpr llvm::StringLiteral lossy = "stow.lossy";
 inline constexpr llvm::StringLiteral stream = "stow.stream";
+inline constexpr llvm::StringLiteral undefined = "stow.undefined";
 
 /// The name of the pool that only swaps touch.
 inline constexpr llvm::StringLiteral hostPool = "host";

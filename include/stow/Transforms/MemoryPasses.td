@@ -169,20 +169,32 @@ def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
 }
 
 def VerifyPlan : Pass<"stow-verify-plan", "::mlir::ModuleOp"> {
-  let summary = "Check that no slot overwrites bytes that are still needed";
+  let summary = "Check that a plan keeps all data, and fits its pools";
   let description = [{
-    Reads the planned IR alone, and shares no lifetime code with the planner:
-    it follows every path through a function and tracks who owns which bytes.
+    Reads the planned IR alone, and shares no analysis with the planner: it
+    follows every path through a function and tracks who owns which bytes.
     It refuses
 
     - a use of a buffer after another slot has taken its bytes;
+    - a read of a buffer that holds no data, unless it is `stow.undefined`;
     - slots that share bytes without an order between their streams or tasks;
     - a slot that the iterations of a parallel loop share;
     - arena memory that is freed, or that outlives its function;
     - an op that disturbs a swap's copy before its wait;
-    - an op other than a swap that touches a host buffer. In a module without
-      swaps, this is a warning.
+    - an op other than a swap that touches a host buffer;
+    - a slot that is misaligned, or that lies in a reserved range;
+    - a function that takes more of a pool than its capacity or budget.
   }];
+  let options = [
+    Option<"budget", "budget", "std::string", [{""}],
+           "The most bytes that a public function may take, such as 2MiB">,
+    Option<"hostBudget", "host-budget", "std::string", [{""}],
+           "The most bytes that a public function may take from the host pool">,
+    Option<"alignment", "alignment", "int64_t", "1",
+           "The least alignment of a slot">,
+    ListOption<"count", "count", "std::string",
+               "What else the budget counts: arguments, constants, stack">
+  ];
 }
 
 def Lower : Pass<"stow-lower"> {

@@ -177,8 +177,9 @@ Value PlanWriter::createSlot(const BufferPlan &buffer, MemRefType type) {
       alloc ? alloc.getDynamicSizes() : ValueRange(),
       type.hasStaticShape() ? nullptr : builder.getI64IntegerAttr(*buffer.size),
       buffer.avoided);
-  // The verifier needs to know which overlaps the user has asked for.
-  for (StringRef name : {annotation::unionOf, annotation::overlap})
+  // The verifier needs to know which addresses the user has asked for.
+  for (StringRef name : {annotation::unionOf, annotation::overlap,
+                         annotation::offset, annotation::contiguous})
     if (Attribute attr = op->getAttr(name))
       slot->setAttr(name, attr);
   return slot;

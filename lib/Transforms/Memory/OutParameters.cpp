@@ -99,8 +99,12 @@ static void swapThroughDevice(memref::CopyOp copy) {
   ImplicitLocOpBuilder b(copy.getLoc(), copy);
   Type token = b.getType<TokenType>();
   auto type = cast<MemRefType>(copy.getTarget().getType());
+  SmallVector<Value> sizes;
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim))
+      sizes.push_back(b.createOrFold<memref::DimOp>(copy.getSource(), dim));
   Value stop = memref::AllocOp::create(
-      b, MemRefType::get(type.getShape(), type.getElementType()));
+      b, MemRefType::get(type.getShape(), type.getElementType()), sizes);
   WaitOp::create(b, SwapInOp::create(b, token, copy.getSource(), stop));
   WaitOp::create(b, SwapOutOp::create(b, token, stop, copy.getTarget()));
   copy.erase();
@@ -154,8 +158,7 @@ LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
         succeeded(elideCopy(copy, symbols)))
       continue;
     if (isOnHost(copy.getSource(), symbols) &&
-        isOnHost(copy.getTarget(), symbols) &&
-        cast<MemRefType>(copy.getTarget().getType()).hasStaticShape())
+        isOnHost(copy.getTarget(), symbols))
       swapThroughDevice(copy);
   }
   return success();

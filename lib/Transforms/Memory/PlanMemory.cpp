@@ -11,6 +11,7 @@
 #include "Transforms/Memory/IndexWidth.h"
 #include "Transforms/Memory/OutParameters.h"
 #include "Transforms/Swap/OverlapChecks.h"
+#include "Verify/UndefinedReads.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -39,6 +40,7 @@ struct PlanMemoryPass : stow::impl::PlanMemoryBase<PlanMemoryPass> {
   void runOnOperation() override;
 
 private:
+  void planOrFail();
   FailureOr<PlannerOptions> getPlannerOptions();
   LogicalResult dump(StringRef name, const offsets::Problem &problem);
   LogicalResult planAndApply(ModuleOp module, PlannerOptions options);
@@ -117,6 +119,15 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
 }
 
 void PlanMemoryPass::runOnOperation() {
+  // Offsets lose no data unseen, but swaps can. Unless they have, whatever the
+  // planned program reads without data is its own affair.
+  bool losesData = swapsLoseData(getOperation());
+  planOrFail();
+  if (!losesData && !getPassState().irAndPassFailed.getInt())
+    markUndefinedReads(getOperation());
+}
+
+void PlanMemoryPass::planOrFail() {
   ModuleOp module = getOperation();
   FailureOr<PlannerOptions> options = getPlannerOptions();
   if (failed(options))

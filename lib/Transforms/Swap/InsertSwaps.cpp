@@ -12,6 +12,7 @@
 #include "Transforms/Swap/HostPlacement.h"
 #include "Transforms/Swap/Slices.h"
 #include "Transforms/Swap/SwapSearch.h"
+#include "Verify/UndefinedReads.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
@@ -178,6 +179,7 @@ LogicalResult InsertSwapsPass::run() {
 
   IRMapping clones;
   OwningOpRef<ModuleOp> current = cloneDetached(module, clones);
+  markBeforeSwapping(*current);
   if (usesHost && failed(placeOnHost(*current, onHost, *options)))
     return failure();
   OwningOpRef<ModuleOp> sliced = usesHost ? current->clone() : nullptr;
@@ -197,6 +199,7 @@ LogicalResult InsertSwapsPass::run() {
     return failure();
   if (best->overfullPool)
     return refuse(*best->search, best->attempt, *best->overfullPool);
+  unmarkFunctionsWithoutSwaps(*best->module);
   module.getBodyRegion().takeBody(best->module->getBodyRegion());
   return success();
 }

@@ -137,7 +137,7 @@ func.func @shape_alone(%out: memref<?xf32>, %n: index) -> index {
 // CHECK:      scf.for
 // CHECK-NEXT:   memref.alloc
 // CHECK-NEXT:   call @busy
-// CHECK-NEXT: }
+// CHECK-NEXT: {{^ *}}}
 // CHECK:      stow.swap_in
 func.func @idle_over_a_loop(%out: !b, %n: index, %step: index) {
   %a = memref.alloc() : !b

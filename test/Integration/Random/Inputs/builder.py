@@ -204,7 +204,9 @@ class Builder:
             return self.pick_some(inner)
 
         common = [("%zero", "index"), ("%sum", "memref<i32>")]
-        returned = self.function(f"{self.callee_visibility} {symbol}", common + arguments, body)
+        returned = self.function(
+            f"{self.callee_visibility} {symbol}", common + arguments, body
+        )
         for _ in range(self.rng.randint(1, 2)):
             results = self.declare(kind for _, kind in returned)
             passed = [common[0], (scope.checksum, "memref<i32>"), *operands]

@@ -67,13 +67,25 @@ def compute_on_host(_, lines, at):
             return
 
 
+def delete_swap(_, lines, at):
+    del lines[find_wait(lines, at)], lines[at]
+
+
+def delete_wait(_, lines, at):
+    del lines[find_wait(lines, at)]
+
+
+MUTATIONS = [wait_later, start_earlier, move_slot_over_copy, compute_on_host]
+MUTATIONS += [delete_wait] + [delete_swap] * 3
+
+
 def main():
     first, count = map(int, sys.argv[1:])
     cases = [generate("buffers", seed) for seed in range(first, first + count)]
     cases = plan_batch(cases, "", lambda _, fault: sys.exit(fault))
     rng, mutants = random.Random(0), []
     for case in cases:
-        for mutate in (wait_later, start_earlier, move_slot_over_copy, compute_on_host):
+        for mutate in MUTATIONS:
             lines = case.planned.splitlines()
             if swaps := [i for i, line in enumerate(lines) if SWAP.match(line)]:
                 mutate(rng, lines, rng.choice(swaps))
@@ -90,7 +102,7 @@ def main():
     errors = re.findall(r"error: (?!.*(?:dominate|SSA value))", verdicts.stderr)
     outputs = verdicts.stdout.split(MARKER)
     accepted = [each for each, out in zip(mutants, outputs, strict=True) if out.strip()]
-    assert compute_on_host not in [mutate for _, mutate, _ in accepted]
+    assert not {compute_on_host, delete_wait} & {mutate for _, mutate, _ in accepted}
 
     def run(texts):
         """Names each function apart, since several mutants share a program."""

@@ -202,7 +202,7 @@ func.func @swaps_the_wrong_way(%h: !b {stow.pool = "host"}, %out: !b, %x: f32) {
 func.func @no_swaps_at_all(%h: !b {stow.pool = "host"}, %out: !b, %x: f32) {
   %arena = stow.arena "device" alignment 64 : !arena
   %a = stow.slot %arena[0] : !arena to !b
-  // expected-warning @below {{uses a buffer of the host pool}}
+  // expected-error @below {{uses a buffer of the host pool}}
   memref.copy %h, %out : !b to !b
   return
 }

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef STOW_TRANSFORMS_VERIFY_EVENTGRAPH_H
-#define STOW_TRANSFORMS_VERIFY_EVENTGRAPH_H
+#ifndef STOW_VERIFY_EVENTGRAPH_H
+#define STOW_VERIFY_EVENTGRAPH_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
@@ -13,7 +13,7 @@
 
 #include <vector>
 
-namespace stow {
+namespace stow::verify {
 
 /// The events of one imagined run, each with those that it waits for.
 class EventGraph {
@@ -61,6 +61,6 @@ private:
   unsigned numSearches = 0;
 };
 
-} // namespace stow
+} // namespace stow::verify
 
-#endif // STOW_TRANSFORMS_VERIFY_EVENTGRAPH_H
+#endif // STOW_VERIFY_EVENTGRAPH_H

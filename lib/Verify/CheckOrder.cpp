@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/ValueKinds.h"
-#include "Transforms/Verify/Checks.h"
-#include "Transforms/Verify/EventGraph.h"
+#include "Verify/Checks.h"
+#include "Verify/EventGraph.h"
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/RegionGraphTraits.h"
@@ -20,9 +20,33 @@
 
 using namespace mlir;
 using namespace stow;
+using namespace stow::verify;
 
 using Event = EventGraph::Event;
 using Actor = EventGraph::Actor;
+
+/// The slots that each op may read or write, on any path.
+using SlotsOfOps = DenseMap<Operation *, llvm::SmallSetVector<SlotOp, 4>>;
+
+static SlotsOfOps findUsedSlots(const Function &function) {
+  const Holders &holders = *function.holders;
+  SlotsOfOps slots;
+  function.graph.forEachStep([&](const Step &step) {
+    for (Use use : step.uses)
+      // Arithmetic on an address touches no bytes, so it cannot race.
+      if (holders.find(use.get()) && !isMemoryEffectFree(use.op))
+        for (HolderId id : holders.getOrigins(use.get()).list())
+          for (auto slot = holders[id].value.getDefiningOp<SlotOp>(); slot;
+               slot = getEnclosingSlot(slot))
+            slots[use.op].insert(slot);
+  });
+  return slots;
+}
+
+static auto getUsedValues(Operation *op) {
+  return llvm::map_range(getUsedOperands(op),
+                         [](OpOperand &operand) { return operand.get(); });
+}
 
 static bool isAsynchronous(Operation *op) {
   auto gpuOp = dyn_cast<gpu::AsyncOpInterface>(op);
@@ -45,11 +69,10 @@ namespace {
 /// whoever takes bytes over waits for all who used them before.
 class RaceDetector {
 public:
-  RaceDetector(Operation *function, const SlotsOfOps &slots)
-      : function(function), slots(slots),
-        anyOrder(function->hasAttr(annotation::anyOrder)) {}
+  explicit RaceDetector(Operation *function)
+      : function(function), anyOrder(function->hasAttr(annotation::anyOrder)) {}
 
-  LogicalResult run();
+  LogicalResult run(const Function &model);
 
 private:
   struct Use {
@@ -80,12 +103,16 @@ private:
   Actor run(Operation *op, Actor runner);
   void run(Block *block, Actor runner);
   void runMaybe(Actor runner, function_ref<void()> body);
+  void runTrips(function_ref<void()> trip);
   void runRegions(Operation *op, Actor runner);
   void checkReturn(Operation *op);
 
   Operation *function;
-  const SlotsOfOps &slots;
+  SlotsOfOps slots;
   bool anyOrder, failed = false;
+  /// A loop's second trip runs its inner loops once, or else each level of a
+  /// nest would double the work. Their own second trips were seen in the first.
+  bool isInSecondTrip = false;
 
   EventGraph graph;
   /// By actor.
@@ -304,6 +331,14 @@ void RaceDetector::runMaybe(Actor runner, function_ref<void()> body) {
       advance(actor, event);
 }
 
+void RaceDetector::runTrips(function_ref<void()> trip) {
+  trip();
+  if (std::exchange(isInSecondTrip, true))
+    return;
+  trip();
+  isInSecondTrip = false;
+}
+
 void RaceDetector::runRegions(Operation *op, Actor runner) {
   auto runRegion = [&](Region &region) {
     if (region.empty())
@@ -315,15 +350,17 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
     for (Block *block :
          llvm::ReversePostOrderTraversal<Block *>(&region.front()))
       rank.try_emplace(block, rank.size());
-    SmallVector<std::pair<std::vector<Block *>, int>> cycles;
+    SmallVector<std::pair<std::vector<Block *>, bool>> cycles;
     for (auto cycle = llvm::scc_begin(&region.front()); !cycle.isAtEnd();
          ++cycle)
-      cycles.emplace_back(*cycle, cycle.hasCycle() ? 2 : 1);
-    for (auto &[blocks, trips] : llvm::drop_begin(llvm::reverse(cycles))) {
+      cycles.emplace_back(*cycle, cycle.hasCycle());
+    for (auto &[blocks, isLoop] : llvm::drop_begin(llvm::reverse(cycles))) {
       llvm::sort(blocks, [&](Block *a, Block *b) { return rank[a] < rank[b]; });
-      for (int trip = 0; trip < trips; ++trip)
+      auto runBlocks = [&, &blocks = blocks] {
         for (Block *block : blocks)
           runMaybe(runner, [&] { run(block, runner); });
+      };
+      isLoop ? runTrips(runBlocks) : runBlocks();
     }
   };
   if (op == function || isa<async::ExecuteOp>(op))
@@ -347,7 +384,7 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
       carries ? getTokens(loop.getInits()) : SmallVector<Event>();
   SmallVector<Event> carried = inits;
   runMaybe(runner, [&] {
-    for (int trip = 0; trip < 2; ++trip) {
+    runTrips([&] {
       if (carries)
         for (auto [argument, event] :
              llvm::zip(loop.getRegionIterArgs(), carried))
@@ -355,7 +392,7 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
       llvm::for_each(op->getRegions(), runRegion);
       if (carries)
         carried = getTokens(loop.getYieldedValues());
-    }
+    });
   });
   if (!carries)
     return;
@@ -365,7 +402,7 @@ void RaceDetector::runRegions(Operation *op, Actor runner) {
         graph.join(init && last && graph.precedes(init, last) ? init : 0, last);
 }
 
-LogicalResult RaceDetector::run() {
+LogicalResult RaceDetector::run(const Function &model) {
   Actor host = getStream(0);
   bool hasTasks = false;
   function->walk([&](Operation *op) {
@@ -373,7 +410,10 @@ LogicalResult RaceDetector::run() {
     if (auto id = op->getAttrOfType<IntegerAttr>(annotation::stream))
       getStream(id.getInt());
   });
-  if (slots.empty() || (!anyOrder && !hasTasks && streams.size() == 1))
+  if (!anyOrder && !hasTasks && streams.size() == 1)
+    return success();
+  slots = findUsedSlots(model);
+  if (slots.empty())
     return success();
 
   if (auto groups =
@@ -390,6 +430,6 @@ LogicalResult RaceDetector::run() {
   return failure(failed);
 }
 
-LogicalResult stow::checkOrder(Operation *function, const SlotsOfOps &slots) {
-  return RaceDetector(function, slots).run();
+LogicalResult verify::checkOrder(const Function &function) {
+  return RaceDetector(function.op).run(function);
 }

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Verify/EventGraph.h"
+#include "Verify/EventGraph.h"
 
-using namespace stow;
+using namespace stow::verify;
 
 EventGraph::Event EventGraph::add(Actor actor, llvm::ArrayRef<Event> waitsFor) {
   events.push_back(

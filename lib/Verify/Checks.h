@@ -1,0 +1,53 @@
+//===- Checks.h - The parts of the verifier -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_VERIFY_CHECKS_H
+#define STOW_VERIFY_CHECKS_H
+
+#include "Verify/Pools.h"
+#include "Verify/Program.h"
+#include "stow/Dialect/MemoryOps.h"
+
+namespace stow::verify {
+
+/// Reports an entry function that takes more of a pool than its capacity.
+mlir::LogicalResult checkBudget(const Program &program, const Pools &pools,
+                                const PlanLimits &limits);
+
+/// Reports a slot that is misaligned, that lies in a reserved range, or that
+/// the iterations of a parallel loop share.
+mlir::LogicalResult checkAddresses(const Program &program, const Pools &pools);
+
+/// Reports a use of a buffer whose bytes another slot has taken.
+mlir::LogicalResult checkOwnership(const Function &function);
+
+/// Reports arena memory that is freed, or that outlives its function.
+mlir::LogicalResult checkEscapes(const Function &function);
+
+/// Reports slots that share bytes, and whose uses may run at the same time.
+mlir::LogicalResult checkOrder(const Function &function);
+
+/// Reports an op that computes on the host pool, and a swap that does not go
+/// between host and device.
+mlir::LogicalResult checkHostPool(const Program &program,
+                                  const Function &function);
+
+/// Reports an op that disturbs a swap's copy before its wait.
+mlir::LogicalResult checkSwaps(const Program &program,
+                               const Function &function);
+
+/// Reports a read of bytes that hold no data, or old data.
+mlir::LogicalResult checkData(const Program &program, const Function &function);
+
+/// Whether the user lets the two slots share bytes.
+bool mayShareBytes(SlotOp a, SlotOp b);
+
+/// The slot out of which `slot` is carved, directly or through a lane; or null.
+SlotOp getEnclosingSlot(SlotOp slot);
+
+} // namespace stow::verify
+
+#endif // STOW_VERIFY_CHECKS_H

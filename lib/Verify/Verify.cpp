@@ -1,0 +1,29 @@
+//===- Verify.cpp - Checks a memory plan ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Verify/Verify.h"
+
+#include "Verify/Checks.h"
+
+using namespace mlir;
+using namespace stow;
+using namespace stow::verify;
+
+LogicalResult stow::verifyPlan(ModuleOp module, const PlanLimits &limits) {
+  Program program(module);
+  Pools pools(module, limits);
+  if (failed(checkBudget(program, pools, limits)) ||
+      failed(checkAddresses(program, pools)))
+    return failure();
+  for (const Function *function : program.getFunctions())
+    if (failed(checkOwnership(*function)) || failed(checkEscapes(*function)) ||
+        failed(checkOrder(*function)) ||
+        failed(checkHostPool(program, *function)) ||
+        failed(checkSwaps(program, *function)) ||
+        failed(checkData(program, *function)))
+      return failure();
+  return success();
+}
