@@ -7,6 +7,7 @@
 #ifndef STOW_C_PASSES_H
 #define STOW_C_PASSES_H
 
+#include "mlir-c/Diagnostics.h"
 #include "mlir-c/Pass.h"
 
 #ifdef __cplusplus
@@ -28,6 +29,12 @@ stowAddPipeline(MlirOpPassManager passManager, MlirStringRef options,
 MLIR_CAPI_EXPORTED MlirLogicalResult
 stowAddPlanPipeline(MlirOpPassManager passManager, MlirStringRef options,
                     MlirStringCallback onError, void *userData);
+
+/// If the diagnostic is the error of a program that does not fit, gives the
+/// JSON report of the smallest plan, whose `refusal` has the cause and the
+/// least budget. The text lives as long as the context. Otherwise it is empty.
+MLIR_CAPI_EXPORTED MlirStringRef
+stowDiagnosticGetRefusal(MlirDiagnostic diagnostic);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,9 @@
 stow_add_library(StowBufferization
+  AnnotationCarrier.cpp
+  Bufferize.cpp
+  Destinations.cpp
   Globals.cpp
+  InPlace.cpp
   InsertCopies.cpp
   PassedValues.cpp
   RewriteOps.cpp
@@ -10,5 +14,5 @@ stow_add_library(StowBufferization
   TensorLiveness.cpp
   ZeroExtents.cpp
 
-  USES_MLIR LINK_LIBS StowAnalysis
+  USES_MLIR LINK_LIBS StowAllocation
 )

@@ -21,10 +21,11 @@
 
 #include "Bufferization/InsertCopies.h"
 
-#include "Analysis/Forwarding.h"
+#include "Analysis/Tensors/Forwarding.h"
 #include "Bufferization/TensorAliases.h"
 #include "Bufferization/TensorCopies.h"
 #include "Bufferization/TensorLiveness.h"
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Interfaces/SubsetOpInterface.h"
 #include "stow/Dialect/Annotations.h"
@@ -95,6 +96,7 @@ private:
 /// Null, with an error, if `tensor` cannot be copied.
 Value CopyInserter::copyBefore(Operation *op, Value tensor,
                                bool needsContents) {
+  op = getPlaceAhead(op);
   Operation *previous = op->getPrevNode();
   needsContents &= !aliases[tensor].isUndefined;
   Value copy = needsContents ? copyTensor(op, tensor)

@@ -7,7 +7,7 @@
 #ifndef STOW_BUFFERIZATION_INSERTCOPIES_H
 #define STOW_BUFFERIZATION_INSERTCOPIES_H
 
-#include "Analysis/SharedState.h"
+#include "Analysis/Tensors/SharedState.h"
 #include "Bufferization/TensorAccesses.h"
 
 namespace stow {

@@ -6,7 +6,7 @@
 
 #include "Bufferization/PassedValues.h"
 
-#include "Analysis/Forwarding.h"
+#include "Analysis/Tensors/Forwarding.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/PatternMatch.h"
 #include "stow/Dialect/Annotations.h"

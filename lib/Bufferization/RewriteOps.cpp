@@ -13,12 +13,15 @@
 
 #include "Bufferization/RewriteOps.h"
 
-#include "Analysis/Forwarding.h"
-#include "Analysis/TensorGraph.h"
+#include "Analysis/Tensors/Forwarding.h"
+#include "Analysis/Tensors/TensorGraph.h"
 #include "Bufferization/TensorLiveness.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Bufferize.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/Interfaces/MaskingOpInterface.h"
 
 using namespace mlir;
 using namespace stow;
@@ -61,7 +64,7 @@ public:
 
 private:
   LogicalResult rewrite(Region &region);
-  LogicalResult rewriteLoop(Operation *loop);
+  LogicalResult rewriteControlFlow(Operation *op);
   LogicalResult passBuffers(Operation *from, ArrayRef<Forwarding> flows);
   void retype(Value input, Type type);
 
@@ -81,7 +84,7 @@ void OpRewriter::retype(Value input, Type type) {
   input.replaceAllUsesExcept(tensor, tensor);
 }
 
-/// Lets `from`, a loop or one of its terminators, hand on buffers. The first
+/// Lets `from`, a branch, a loop or a terminator, hand on buffers. The first
 /// buffer that reaches an argument or result decides its type.
 LogicalResult OpRewriter::passBuffers(Operation *from,
                                       ArrayRef<Forwarding> flows) {
@@ -98,18 +101,19 @@ LogicalResult OpRewriter::passBuffers(Operation *from,
       auto given = dyn_cast<MemRefType>(buffer->getType());
       if (isa<TensorType>(type)) {
         // A new buffer can be made dense, but not with a slice's layout.
-        bool mayChange = given && !given.getLayout().isIdentity() &&
-                         from->getNumRegions() > 0 &&
-                         !staysInBuffer(input, *operand);
+        bool mayChange =
+            given && !given.getLayout().isIdentity() &&
+            (from->getNumRegions() == 0 || !staysInBuffer(input, *operand));
         type = mayChange ? bufferization::getMemRefTypeWithFullyDynamicLayout(
                                cast<TensorType>(type), given.getMemorySpace())
                          : buffer->getType();
       }
       if (type != buffer->getType()) {
         if (!given)
-          return emitError(from->getLoc(),
-                           "a loop cannot carry a tensor that has no rank and "
-                           "changes its memory space");
+          return emitError(
+              from->getLoc(),
+              "control flow cannot pass a tensor that has no rank and "
+              "changes its memory space");
         buffer = bufferization::castOrReallocMemRefValue(
             rewriter, *buffer, cast<MemRefType>(type), options);
         if (failed(buffer))
@@ -123,14 +127,17 @@ LogicalResult OpRewriter::passBuffers(Operation *from,
   return success();
 }
 
-LogicalResult OpRewriter::rewriteLoop(Operation *loop) {
-  SmallVector<Forwarding> flows = getForwardings(loop);
-  if (failed(passBuffers(loop, flows)))
+LogicalResult OpRewriter::rewriteControlFlow(Operation *op) {
+  SmallVector<Forwarding> flows = getForwardings(op);
+  if (failed(passBuffers(op, flows)))
     return failure();
-  for (Region &region : loop->getRegions())
-    if (failed(rewrite(region)) ||
-        failed(passBuffers(region.front().getTerminator(), flows)))
+  for (Region &region : op->getRegions()) {
+    if (failed(rewrite(region)))
       return failure();
+    for (Block &block : region)
+      if (failed(passBuffers(block.getTerminator(), flows)))
+        return failure();
+  }
   return success();
 }
 
@@ -142,12 +149,21 @@ LogicalResult OpRewriter::rewrite(Region &region) {
   return success();
 }
 
+/// Upstream's models of these are slow, wrong on some programs, or missing.
+static bool isOwnControlFlow(Operation *op) {
+  return isa<scf::ForOp, scf::WhileOp, scf::ExecuteRegionOp,
+             affine::AffineForOp, affine::AffineIfOp, memref::AllocaScopeOp,
+             BranchOpInterface>(op);
+}
+
 LogicalResult OpRewriter::rewrite(Operation *op) {
-  if (isa<scf::ForOp, scf::WhileOp>(op))
-    return rewriteLoop(op);
-  for (Region &region : op->getRegions())
-    if (failed(rewrite(region)))
-      return failure();
+  if (isOwnControlFlow(op))
+    return rewriteControlFlow(op);
+  // A mask's model needs the op inside it on tensors.
+  if (!isa<vector::MaskingOpInterface>(op))
+    for (Region &region : op->getRegions())
+      if (failed(rewrite(region)))
+        return failure();
   // A terminator is rewritten with its parent.
   if (op->hasTrait<OpTrait::IsTerminator>() ||
       isa<bufferization::ToTensorOp>(op) ||

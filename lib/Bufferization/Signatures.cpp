@@ -18,14 +18,6 @@ using namespace mlir;
 using namespace stow;
 using bufferization::BufferizationDialect;
 
-SmallVector<Operation *> stow::getExits(FunctionOpInterface function) {
-  SmallVector<Operation *> exits;
-  for (Block &block : function.getFunctionBody())
-    if (!block.empty() && block.back().hasTrait<OpTrait::ReturnLike>())
-      exits.push_back(&block.back());
-  return exits;
-}
-
 /// `isClosed` says that all calls of the function are direct, and in sight.
 /// Such a call copies whatever its callee must not overwrite.
 static Signature assumeWorst(FunctionOpInterface function, bool isClosed) {

@@ -57,10 +57,6 @@ private:
   llvm::DenseMap<mlir::Operation *, Signature> signatures;
 };
 
-/// The ops by which `function` returns.
-llvm::SmallVector<mlir::Operation *>
-getExits(mlir::FunctionOpInterface function);
-
 /// The alignment of the buffers that bufferization makes.
 inline constexpr unsigned allocationAlignment = 64;
 

@@ -11,11 +11,20 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/Dialect/Vector/Interfaces/MaskingOpInterface.h"
 #include "mlir/Interfaces/SubsetOpInterface.h"
 
 using namespace mlir;
 using namespace stow;
 using bufferization::AllocTensorOp;
+
+Operation *stow::getPlaceAhead(Operation *user) {
+  Operation *parent = user->getParentOp();
+  return parent->hasTrait<OpTrait::IsTerminator>() ||
+                 isa<vector::MaskingOpInterface>(parent)
+             ? parent
+             : user;
+}
 
 /// Calls `build` on a ranked form of `tensor`, and casts what it gives back.
 static Value buildRanked(Operation *user, Value tensor,

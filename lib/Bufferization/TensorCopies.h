@@ -29,6 +29,10 @@ double estimateShare(mlir::Value tensor, mlir::Value whole, bool isPart);
 /// for the slices that they write themselves.
 void keepIterationsApart(mlir::Operation *root);
 
+/// The op before which what `user` needs can be made. Some regions hold only
+/// the one op that is masked, or the writes that end a parallel loop.
+mlir::Operation *getPlaceAhead(mlir::Operation *user);
+
 } // namespace stow
 
 #endif // STOW_BUFFERIZATION_TENSORCOPIES_H

@@ -6,6 +6,8 @@
 
 #include "stow-c/Passes.h"
 
+#include "Report/Refusal.h"
+#include "mlir/CAPI/Diagnostics.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
 #include "stow/Pipelines/Pipelines.h"
@@ -36,6 +38,10 @@ addPipeline(decltype(&buildStowPipeline) build, MlirOpPassManager passManager,
 
 void mlirRegisterStowPasses() {
   [[maybe_unused]] static bool done = (registerStowPasses(), true);
+}
+
+MlirStringRef stowDiagnosticGetRefusal(MlirDiagnostic diagnostic) {
+  return wrap(getRefusalJson(unwrap(diagnostic)));
 }
 
 MlirLogicalResult stowAddPipeline(MlirOpPassManager passManager,

@@ -27,5 +27,5 @@ stow_add_library(StowConversion
   Tosa/StoredIntegers.cpp
   Tosa/Variables.cpp
 
-  USES_MLIR LINK_LIBS StowTransforms
+  USES_MLIR LINK_LIBS StowBufferization StowShuffles
 )

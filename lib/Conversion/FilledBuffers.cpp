@@ -4,13 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/FilledBuffers.h"
-
 #include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/MemoryOps.h"
+#include "stow/Transforms/MemoryPasses.h"
+
+namespace stow {
+#define GEN_PASS_DEF_ADOPTFILLEDBUFFERS
+#include "stow/Transforms/MemoryPasses.h.inc"
+} // namespace stow
 
 using namespace mlir;
 using namespace stow;
@@ -68,11 +72,7 @@ static void adopt(bufferization::ToTensorOp op) {
 
 namespace {
 struct AdoptFilledBuffersPass
-    : PassWrapper<AdoptFilledBuffersPass, OperationPass<>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(AdoptFilledBuffersPass)
-
-  StringRef getName() const override { return "AdoptFilledBuffers"; }
-
+    : stow::impl::AdoptFilledBuffersBase<AdoptFilledBuffersPass> {
   void runOnOperation() override {
     SmallVector<bufferization::ToTensorOp> ops;
     getOperation()->walk(
@@ -81,7 +81,3 @@ struct AdoptFilledBuffersPass
   }
 };
 } // namespace
-
-std::unique_ptr<Pass> stow::createAdoptFilledBuffers() {
-  return std::make_unique<AdoptFilledBuffersPass>();
-}

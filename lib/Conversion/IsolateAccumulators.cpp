@@ -4,13 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/IsolateAccumulators.h"
-
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "stow/Transforms/MemoryPasses.h"
+
+namespace stow {
+#define GEN_PASS_DEF_ISOLATEACCUMULATORS
+#include "stow/Transforms/MemoryPasses.h.inc"
+} // namespace stow
 
 using namespace mlir;
 using namespace stow;
@@ -89,15 +93,7 @@ static func::FuncOp createIdentity(func::FuncOp caller, Type type) {
 
 namespace {
 struct IsolateAccumulatorsPass
-    : PassWrapper<IsolateAccumulatorsPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(IsolateAccumulatorsPass)
-
-  StringRef getName() const override { return "IsolateAccumulators"; }
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<LLVM::LLVMDialect>();
-  }
-
+    : stow::impl::IsolateAccumulatorsBase<IsolateAccumulatorsPass> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     for (func::FuncOp function :
@@ -119,7 +115,3 @@ struct IsolateAccumulatorsPass
   }
 };
 } // namespace
-
-std::unique_ptr<Pass> stow::createIsolateAccumulators() {
-  return std::make_unique<IsolateAccumulatorsPass>();
-}

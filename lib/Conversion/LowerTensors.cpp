@@ -10,7 +10,7 @@
 #include "Conversion/Packs.h"
 #include "Dialect/CastRules.h"
 #include "Dialect/Chain.h"
-#include "Transforms/Shuffle/Lowering.h"
+#include "Shuffles/Lowering.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -6,8 +6,8 @@
 
 #include "Conversion/Packs.h"
 
-#include "Analysis/TensorGraph.h"
-#include "Transforms/Shuffle/Lowering.h"
+#include "Analysis/Tensors/TensorGraph.h"
+#include "Shuffles/Lowering.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

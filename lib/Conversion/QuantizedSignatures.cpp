@@ -11,6 +11,12 @@
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "stow/Transforms/MemoryPasses.h"
+
+namespace stow {
+#define GEN_PASS_DEF_STOREQUANTIZEDSIGNATURES
+#include "stow/Transforms/MemoryPasses.h.inc"
+} // namespace stow
 
 using namespace mlir;
 using namespace stow;
@@ -62,28 +68,27 @@ static void storeSignature(FunctionOpInterface function) {
       passStored(&block.back());
 }
 
+void stow::storeQuantizedSignatures(Operation *root) {
+  if (!root->getContext()->getLoadedDialect<quant::QuantDialect>())
+    return;
+  auto isQuantized = [](Type type) {
+    return getStoredTensorType(type) != type;
+  };
+  root->walk([&](Operation *op) {
+    if (auto function = dyn_cast<FunctionOpInterface>(op)) {
+      if (llvm::any_of(function.getArgumentTypes(), isQuantized) ||
+          llvm::any_of(function.getResultTypes(), isQuantized))
+        storeSignature(function);
+    } else if (isa<CallOpInterface>(op)) {
+      passStored(op);
+      receiveStored(op->getResults());
+    }
+  });
+}
+
 namespace {
 struct StoreQuantizedSignaturesPass
-    : PassWrapper<StoreQuantizedSignaturesPass, OperationPass<>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(StoreQuantizedSignaturesPass)
-
-  StringRef getName() const override { return "StoreQuantizedSignatures"; }
-
-  void runOnOperation() override {
-    if (!getContext().getLoadedDialect<quant::QuantDialect>())
-      return markAllAnalysesPreserved();
-    getOperation()->walk([](Operation *op) {
-      if (auto function = dyn_cast<FunctionOpInterface>(op)) {
-        storeSignature(function);
-      } else if (isa<CallOpInterface>(op)) {
-        passStored(op);
-        receiveStored(op->getResults());
-      }
-    });
-  }
+    : stow::impl::StoreQuantizedSignaturesBase<StoreQuantizedSignaturesPass> {
+  void runOnOperation() override { storeQuantizedSignatures(getOperation()); }
 };
 } // namespace
-
-std::unique_ptr<Pass> stow::createStoreQuantizedSignatures() {
-  return std::make_unique<StoreQuantizedSignaturesPass>();
-}

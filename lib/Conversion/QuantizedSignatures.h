@@ -7,14 +7,12 @@
 #ifndef STOW_CONVERSION_QUANTIZEDSIGNATURES_H
 #define STOW_CONVERSION_QUANTIZEDSIGNATURES_H
 
-#include "mlir/Pass/Pass.h"
+#include "mlir/IR/Operation.h"
 
 namespace stow {
 
-/// Makes functions take and return the stored integers of quantized tensors,
-/// since a memref cannot hold a quantized type. Upstream's pass for this also
-/// runs folders, and so drops the rounding of a quantize and dequantize pair.
-std::unique_ptr<mlir::Pass> createStoreQuantizedSignatures();
+/// What `stow-store-quantized-signatures` does.
+void storeQuantizedSignatures(mlir::Operation *root);
 
 } // namespace stow
 

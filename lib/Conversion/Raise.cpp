@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/SharedState.h"
+#include "Analysis/Tensors/SharedState.h"
 #include "Conversion/Packs.h"
 #include "Dialect/Chain.h"
-#include "Transforms/Shuffle/Relayout.h"
+#include "Shuffles/Relayout.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

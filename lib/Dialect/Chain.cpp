@@ -16,7 +16,6 @@ using namespace stow;
 /// How many ops and readers a rewrite looks at, which keeps its time constant.
 /// Earlier ops are simplified first, so a longer run is seldom left.
 static constexpr unsigned maxChainLength = 8, maxReaders = 16;
-static constexpr double guessedExtent = 64;
 
 static bool isMarkedLossy(Operation *op) {
   return op && op->getDiscardableAttr(annotation::lossy);
@@ -35,7 +34,7 @@ double stow::estimateBytes(ArrayRef<int64_t> shape, Type element) {
                      ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
                      : getElementStride(element, DataLayout()).value_or(1);
   for (int64_t size : shape)
-    bytes *= ShapedType::isStatic(size) ? size : guessedExtent;
+    bytes *= ShapedType::isStatic(size) ? size : nominalExtent;
   return bytes;
 }
 

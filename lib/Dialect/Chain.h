@@ -12,6 +12,9 @@
 
 namespace stow {
 
+/// What a dynamic extent without a bound counts as when tensors are compared.
+inline constexpr int64_t nominalExtent = 64;
+
 inline bool isShuffleOrCast(mlir::Operation *op) {
   return mlir::isa_and_present<ShuffleOp, TypecvtOp>(op);
 }

@@ -82,6 +82,14 @@ static FunctionOpInterface getCallee(CallOpInterface call,
       call.resolveCallableInTable(&symbols));
 }
 
+SmallVector<Operation *> stow::getExits(FunctionOpInterface function) {
+  SmallVector<Operation *> exits;
+  for (Block &block : function.getFunctionBody())
+    if (!block.empty() && block.back().hasTrait<OpTrait::ReturnLike>())
+      exits.push_back(&block.back());
+  return exits;
+}
+
 bool stow::isOnHost(Value buffer, SymbolTableCollection &symbols) {
   buffer = getViewRoot(buffer);
   while (isa_and_present<SlotOp, LaneOp>(buffer.getDefiningOp()))

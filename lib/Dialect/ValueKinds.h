@@ -9,6 +9,7 @@
 
 #include "mlir/IR/Operation.h"
 #include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace stow {
 
@@ -42,6 +43,10 @@ bool isOnHost(mlir::Value buffer, mlir::SymbolTableCollection &symbols);
 /// result that is marked as the host's.
 bool expectsHost(mlir::OpOperand &operand,
                  mlir::SymbolTableCollection &symbols);
+
+/// The ops by which `function` returns.
+llvm::SmallVector<mlir::Operation *>
+getExits(mlir::FunctionOpInterface function);
 
 } // namespace stow
 

@@ -10,6 +10,7 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "stow/Dialect/StowDialect.h"
 #include "stow/Pipelines/Pipelines.h"
+#include "stow/Transforms/FitPasses.h"
 #include "stow/Transforms/GpuPasses.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/OrderPasses.h"
@@ -48,6 +49,7 @@ void stow::registerStowDialect(mlir::DialectRegistry &registry) {
 }
 
 void stow::registerStowPasses() {
+  registerStowFitPasses();
   registerStowGpuPasses();
   registerStowMemoryPasses();
   registerStowOrderPasses();

@@ -36,6 +36,8 @@ private:
   void print(const NotCounted &bytes);
   void print(const Swaps &swaps);
   void print(const Copy &copy);
+  void print(const Alternative &alternative);
+  void print(const Refusal &refusal);
   void print(const std::pair<int64_t, int64_t> &range);
   void print(const std::string &text);
   void print(double number);
@@ -213,10 +215,30 @@ void Printer::print(const Function &function) {
   });
 }
 
+void Printer::print(const Alternative &alternative) {
+  row([&](Printer &line) {
+    line.field("least_budget", alternative.leastBudget);
+    line.field("seconds", alternative.seconds);
+  });
+}
+
+void Printer::print(const Refusal &refusal) {
+  json.object([&] {
+    field("function", refusal.function);
+    field("pool", refusal.pool);
+    field("capacity", refusal.capacity);
+    field("cause", refusal.cause);
+    field("least_budget", refusal.leastBudget);
+    field("seconds", refusal.seconds);
+    field("without_swaps", refusal.withoutSwaps);
+  });
+}
+
 void Printer::print(const Plan &plan) {
   json.object([&] {
     json.attribute("format", "stow-plan");
     field("version", schemaVersion);
+    field("refusal", plan.refusal);
     list("functions", plan.functions);
   });
 }

@@ -87,8 +87,22 @@ struct Function {
   std::optional<Swaps> swaps;
 };
 
+struct Alternative {
+  int64_t leastBudget = 0;
+  double seconds = 0;
+};
+
+struct Refusal {
+  std::string function, pool, cause;
+  int64_t capacity = 0;
+  std::optional<uint64_t> leastBudget;
+  double seconds = 0;
+  std::optional<Alternative> withoutSwaps;
+};
+
 struct Plan {
   std::vector<Function> functions;
+  std::optional<Refusal> refusal;
 };
 
 void printJson(const Plan &plan, llvm::raw_ostream &os);

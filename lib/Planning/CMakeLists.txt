@@ -1,5 +1,6 @@
 stow_add_library(StowPlanning
   Cut/MinCut.cpp
+  Model/Loads.cpp
   Offsets/Antichain.cpp
   Offsets/Bins.cpp
   Offsets/Bounds.cpp
@@ -24,6 +25,7 @@ stow_add_library(StowPlanning
   Offsets/Somas.cpp
   Offsets/Validation.cpp
   Order/Checker.cpp
+  Order/GraphOrder.cpp
   Order/ListOrders.cpp
   Order/Progress.cpp
   Order/Solver.cpp
@@ -36,12 +38,12 @@ stow_add_library(StowPlanning
   Partition/Solver.cpp
   Ranges/Expressions.cpp
   Ranges/Range.cpp
+  Recompute/Recipes.cpp
   Swap/Checker.cpp
   Swap/Gaps.cpp
   Swap/Greedy.cpp
   Swap/Scheduler.cpp
   Swap/Solver.cpp
   Tile/Group.cpp
-  Tile/Loads.cpp
   Tile/Planner.cpp
 )

@@ -7,7 +7,7 @@
 #ifndef STOW_REPORT_BUFFERUSES_H
 #define STOW_REPORT_BUFFERUSES_H
 
-#include "Analysis/BufferFlow.h"
+#include "Analysis/Buffers/BufferFlow.h"
 
 namespace stow {
 

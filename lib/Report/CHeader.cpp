@@ -6,6 +6,7 @@
 
 #include "Report/CHeader.h"
 
+#include "Allocation/IndexWidth.h"
 #include "Report/BufferUses.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

@@ -7,7 +7,7 @@
 #ifndef STOW_REPORT_CHEADER_H
 #define STOW_REPORT_CHEADER_H
 
-#include "Analysis/MemoryPlan.h"
+#include "Allocation/MemoryPlan.h"
 
 namespace stow {
 

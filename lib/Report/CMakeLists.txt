@@ -6,9 +6,10 @@ stow_add_library(StowReport
   PlanFacts.cpp
   PlanQuery.cpp
   PlanReport.cpp
+  Refusal.cpp
   Reports.cpp
   ShortMessages.cpp
   StageLog.cpp
 
-  USES_MLIR LINK_LIBS StowAnalysis StowPlanView
+  USES_MLIR LINK_LIBS StowAllocation StowPlanView
 )

@@ -6,7 +6,7 @@
 
 #include "Report/PartitionDump.h"
 
-#include "Analysis/OpGraph.h"
+#include "Analysis/Tensors/OpGraph.h"
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"

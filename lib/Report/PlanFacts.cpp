@@ -6,7 +6,7 @@
 
 #include "Report/PlanFacts.h"
 
-#include "Analysis/Pools.h"
+#include "Analysis/Target/Pools.h"
 #include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
@@ -18,53 +18,6 @@ using namespace mlir;
 using namespace stow;
 
 using Placement = BufferPlan::Placement;
-
-/// An out-parameter of dynamic shape is as large as the slot copied into it.
-static std::optional<int64_t> getOutParameterSize(const FunctionPlan &plan,
-                                                  Value parameter) {
-  auto type = cast<MemRefType>(parameter.getType());
-  if (type.hasStaticShape())
-    return getByteSize(type, DataLayout::closest(plan.function));
-  auto copy = parameter.hasOneUse()
-                  ? dyn_cast<memref::CopyOp>(*parameter.user_begin())
-                  : nullptr;
-  Operation *source =
-      copy ? getViewRoot(copy.getSource()).getDefiningOp() : nullptr;
-  for (const BufferPlan &buffer : plan.buffers)
-    if (buffer.site.op == source && buffer.site.kind == Site::Kind::Allocation)
-      return buffer.size;
-  return std::nullopt;
-}
-
-SmallVector<std::pair<BlockArgument, int64_t>>
-stow::getOutParameters(const ModulePlan &plan, const FunctionPlan &function,
-                       unsigned pool) {
-  SmallVector<std::pair<BlockArgument, int64_t>> parameters;
-  FunctionOpInterface op = function.function;
-  for (auto [index, argument] : llvm::enumerate(op.getArguments())) {
-    auto type = dyn_cast<MemRefType>(argument.getType());
-    if (!type || !op.getArgAttr(index, "bufferize.result"))
-      continue;
-    bool isInPool =
-        op.getArgAttr(index, annotation::pool)
-            ? pool == findHostPool(plan.pools)
-            : pool == findDevicePool(plan.pools, type.getMemorySpace()) &&
-                  plan.pools[pool].space == type.getMemorySpace();
-    if (isInPool)
-      parameters.emplace_back(
-          argument,
-          getOutParameterSize(function, argument).value_or(INT64_MAX));
-  }
-  return parameters;
-}
-
-uint64_t stow::getBudgetedBytes(const ModulePlan &plan,
-                                const FunctionPlan &function, unsigned pool) {
-  uint64_t results = 0;
-  for (auto [argument, bytes] : getOutParameters(plan, function, pool))
-    results = std::min<uint64_t>(results + bytes, INT64_MAX);
-  return function.getTotal(pool) + results;
-}
 
 view::NotCounted stow::getNotCounted(const ModulePlan &plan,
                                      const FunctionPlan &function) {

@@ -7,22 +7,12 @@
 #ifndef STOW_REPORT_PLANFACTS_H
 #define STOW_REPORT_PLANFACTS_H
 
-#include "Analysis/MemoryPlan.h"
-#include "Analysis/Timing.h"
+#include "Allocation/Budget.h"
+#include "Analysis/Target/Timing.h"
 #include "PlanView/Plan.h"
 #include "Report/BufferUses.h"
 
 namespace stow {
-
-/// The bytes that count against the pool's capacity.
-uint64_t getBudgetedBytes(const ModulePlan &plan, const FunctionPlan &function,
-                          unsigned pool);
-
-/// With `arena=global`, results are arguments, and still count. A size without
-/// a bound is the largest there is.
-llvm::SmallVector<std::pair<mlir::BlockArgument, int64_t>>
-getOutParameters(const ModulePlan &plan, const FunctionPlan &function,
-                 unsigned pool);
 
 /// The bytes that the budget leaves out.
 view::NotCounted getNotCounted(const ModulePlan &plan,

@@ -6,7 +6,7 @@
 
 #include "stow/PlanQuery.h"
 
-#include "Analysis/Pools.h"
+#include "Analysis/Target/Pools.h"
 #include "Dialect/ValueKinds.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"

@@ -8,15 +8,12 @@
 
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace stow;
 
 using Placement = BufferPlan::Placement;
-
-static constexpr size_t maxBuffersShown = 8;
 
 static std::string formatLocation(Location loc) {
   if (std::string place = formatPlace(loc); !place.empty())
@@ -27,13 +24,16 @@ static std::string formatLocation(Location loc) {
   return "an unknown location";
 }
 
-static std::string formatNotCounted(view::NotCounted bytes) {
+std::string stow::formatSeconds(double seconds) {
+  return llvm::formatv("{0:f1} us", seconds * 1e6);
+}
+
+std::string stow::formatNotCounted(view::NotCounted bytes) {
   return llvm::formatv("not counted: arguments {0}, globals {1}, stack {2}",
                        bytes.arguments, bytes.globals, bytes.stack);
 }
 
-/// One line for each stage.
-static SmallVector<std::string> formatStages(ArrayRef<view::Stage> stages) {
+SmallVector<std::string> stow::formatStages(ArrayRef<view::Stage> stages) {
   SmallVector<std::string> lines;
   std::optional<uint64_t> before;
   for (const auto &[name, after] : stages) {
@@ -47,18 +47,15 @@ static SmallVector<std::string> formatStages(ArrayRef<view::Stage> stages) {
   return lines;
 }
 
-static SmallVector<std::string> formatSwaps(const SwapFacts &swaps) {
-  auto microseconds = [](double seconds) {
-    return llvm::formatv("{0:f1} us", seconds * 1e6).str();
-  };
+SmallVector<std::string> stow::formatSwaps(const SwapFacts &swaps) {
   const Timing &timing = swaps.timing;
   SmallVector<std::string> lines = {
       llvm::formatv("moved: {0:f0} bytes to the host, {1:f0} from it",
                     timing.bytesToHost, timing.bytesFromHost),
-      "predicted time: " + microseconds(timing.seconds) + ", " +
-          microseconds(timing.secondsWithoutSwaps) + " without swaps"};
+      "predicted time: " + formatSeconds(timing.seconds) + ", " +
+          formatSeconds(timing.secondsWithoutSwaps) + " without swaps"};
   if (swaps.lowerBound)
-    lines.back() += ", lower bound " + microseconds(*swaps.lowerBound);
+    lines.back() += ", lower bound " + formatSeconds(*swaps.lowerBound);
   return lines;
 }
 
@@ -144,100 +141,6 @@ void stow::emitPlanRemarks(const ModulePlan &plan) {
         remark::missed(buffer.site.op->getLoc(), named("Unplanned"))
             << remark::reason("{0}", buffer.unplanned.reason);
   }
-}
-
-/// Attaches what the summary says of a function and a pool.
-static void attachFacts(InFlightDiagnostic &error, const ModulePlan &plan,
-                        const FunctionPlan &function, unsigned pool,
-                        const StageLog *log) {
-  SmallVector<PeakEntry> peak =
-      getPeak(function, pool, BufferUses(function.function));
-  // Those that have no note yet.
-  llvm::MapVector<Operation *, StringRef> unplanned;
-  for (const BufferPlan &buffer : function.buffers)
-    if (buffer.placement == Placement::Heap && buffer.pool == pool)
-      unplanned[buffer.site.op] = buffer.unplanned.reason;
-  for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown)) {
-    Diagnostic &note = error.attachNote(entry.op->getLoc())
-                       << "alive at the peak: " << entry.bytes << " bytes, "
-                       << entry.kind;
-    if (entry.isInResult)
-      note << ", in the bytes of a result";
-    if (entry.kind == "unplanned" && unplanned.contains(entry.op)) {
-      note << ": " << unplanned[entry.op];
-      unplanned.erase(entry.op);
-    }
-  }
-  if (peak.size() > maxBuffersShown)
-    error.attachNote() << "and " << peak.size() - maxBuffersShown
-                       << " smaller buffers";
-
-  for (auto [op, reason] : unplanned.getArrayRef().take_front(maxBuffersShown))
-    error.attachNote(op->getLoc()) << "unplanned: " << reason;
-  if (unplanned.size() > maxBuffersShown)
-    error.attachNote() << "and " << unplanned.size() - maxBuffersShown
-                       << " more unplanned buffers";
-  if (log && log->hasEntries())
-    for (StringRef line : formatStages(log->getStages(plan, function, pool)))
-      error.attachNote() << "stage " << line.str();
-  if (std::optional<SwapFacts> swaps =
-          getSwapFacts(plan)[&function - plan.functions.data()])
-    for (StringRef line : formatSwaps(*swaps))
-      error.attachNote() << line.str();
-}
-
-static LogicalResult checkCapacity(const ModulePlan &plan,
-                                   const FunctionPlan &function, unsigned index,
-                                   BudgetExplainer explain,
-                                   const StageLog *log) {
-  const Pool &pool = plan.pools[index];
-  FunctionOpInterface op = function.function;
-  if (Escape unbounded = function.heap[index].unbounded) {
-    InFlightDiagnostic error = emitError(unbounded.op->getLoc())
-                               << "cannot keep @" << op.getName() << " within "
-                               << *pool.capacity << " bytes of pool "
-                               << pool.name << ": " << unbounded.reason;
-    if (unbounded.reason == unboundedSize)
-      error << "; give the largest extents as 'stow.bound = [...]' on this "
-               "allocation, or on its own function's arguments";
-    return error;
-  }
-
-  uint64_t total = getBudgetedBytes(plan, function, index);
-  if (total <= uint64_t(*pool.capacity))
-    return success();
-  const FramePlan *frame = function.getScratch(index);
-  int64_t arena = frame ? frame->size : 0;
-  InFlightDiagnostic error = emitError(op.getLoc())
-                             << "@" << op.getName() << " needs " << total
-                             << " bytes of pool " << pool.name << ", which has "
-                             << *pool.capacity << ": an arena of " << arena;
-  if (frame)
-    error << (arena == frame->lowerBound
-                  ? " (optimal)"
-                  : " (lower bound " + std::to_string(frame->lowerBound) + ")");
-  error << ", and " << total - arena
-        << " for results, callees and unplanned buffers";
-  if (function.counted[index] > 0)
-    error << ", " << function.counted[index] << " of them counted on request";
-  if (view::NotCounted bytes = getNotCounted(plan, function);
-      bytes.arguments || bytes.globals || bytes.stack)
-    error << " (" << formatNotCounted(bytes) << ")";
-  if (explain)
-    explain(error, function, index);
-  attachFacts(error, plan, function, index, log);
-  return error;
-}
-
-LogicalResult stow::checkCapacities(const ModulePlan &plan,
-                                    BudgetExplainer explain,
-                                    const StageLog *log) {
-  for (const FunctionPlan &function : plan.functions)
-    for (auto [index, pool] : llvm::enumerate(plan.pools))
-      if (function.isEntry && pool.capacity &&
-          failed(checkCapacity(plan, function, index, explain, log)))
-        return failure();
-  return success();
 }
 
 LogicalResult stow::checkAllPlanned(const ModulePlan &plan, StringRef demand) {

@@ -19,15 +19,12 @@ void printPlanSummary(const ModulePlan &plan, const StageLog &log,
 /// Emits the same facts as remarks, in the category "stow".
 void emitPlanRemarks(const ModulePlan &plan);
 
-/// Adds to the error about a function and a pool.
-using BudgetExplainer = llvm::function_ref<void(
-    mlir::InFlightDiagnostic &, const FunctionPlan &, unsigned pool)>;
-
-/// Emits an error, with the summary's facts as notes, where a function takes
-/// more than a pool's capacity.
-mlir::LogicalResult checkCapacities(const ModulePlan &plan,
-                                    BudgetExplainer explain = nullptr,
-                                    const StageLog *log = nullptr);
+// The summary's wording, which errors share.
+inline constexpr size_t maxBuffersShown = 8;
+std::string formatSeconds(double seconds);
+std::string formatNotCounted(view::NotCounted bytes);
+llvm::SmallVector<std::string> formatStages(llvm::ArrayRef<view::Stage> stages);
+llvm::SmallVector<std::string> formatSwaps(const SwapFacts &swaps);
 
 /// Emits an error for the first unplanned buffer that the user did not ask for.
 /// `demand` names the option that forbids it.

@@ -83,13 +83,13 @@ static LogicalResult write(const ModulePlan &plan, StringRef destination,
 
 LogicalResult stow::writeReports(const ModulePlan &plan,
                                  ArrayRef<std::string> destinations,
-                                 const StageLog &log) {
+                                 const StageLog &log,
+                                 std::optional<view::Plan> described) {
   if (llvm::is_contained(destinations, "-")) {
     // In one piece, because other threads may report other modules.
     llvm::buffer_ostream os(llvm::errs());
     printPlanSummary(plan, log, os);
   }
-  std::optional<view::Plan> described;
   for (StringRef destination : destinations) {
     Format format = getFormat(destination);
     if (format != Format::Json && format != Format::Page)

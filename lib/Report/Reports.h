@@ -26,10 +26,11 @@ bool reportsStages(llvm::ArrayRef<std::string> destinations);
 bool reportsHeader(llvm::ArrayRef<std::string> destinations);
 
 /// Writes the text, JSON and HTML reports, which suit any plan that is not yet
-/// applied, also one over its budget.
-mlir::LogicalResult writeReports(const ModulePlan &plan,
-                                 llvm::ArrayRef<std::string> destinations,
-                                 const StageLog &log);
+/// applied, also one over its budget. `described` is its JSON, if known.
+mlir::LogicalResult
+writeReports(const ModulePlan &plan, llvm::ArrayRef<std::string> destinations,
+             const StageLog &log,
+             std::optional<view::Plan> described = std::nullopt);
 
 /// Writes the C headers, which suit only a plan that is about to be applied.
 mlir::LogicalResult writeHeaders(const ModulePlan &plan,

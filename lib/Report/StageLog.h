@@ -7,7 +7,7 @@
 #ifndef STOW_REPORT_STAGELOG_H
 #define STOW_REPORT_STAGELOG_H
 
-#include "Analysis/MemoryPlan.h"
+#include "Allocation/MemoryPlan.h"
 #include "PlanView/Plan.h"
 #include "mlir/Pass/AnalysisManager.h"
 
@@ -37,9 +37,6 @@ public:
   std::vector<view::Stage> getStages(const ModulePlan &plan,
                                      const FunctionPlan &function,
                                      unsigned pool) const;
-
-  /// Of the module that the last entry measured.
-  std::optional<mlir::OperationFingerPrint> fingerPrint;
 
 private:
   struct Totals {

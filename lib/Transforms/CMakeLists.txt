@@ -1,46 +1,23 @@
 stow_add_library(StowTransforms
-  Memory/AnnotationCarrier.cpp
-  Memory/ApplyPlan.cpp
-  Memory/Bufferize.cpp
-  Memory/Destinations.cpp
-  Memory/Frees.cpp
-  Memory/HiddenAllocations.cpp
-  Memory/IndexWidth.cpp
-  Memory/InPlace.cpp
-  Memory/OutParameters.cpp
-  Memory/PickUnused.cpp
-  Memory/PlanMemory.cpp
-  Memory/VerifyPlan.cpp
-  Order/Recipes.cpp
-  Order/Recompute.cpp
-  Order/Reorder.cpp
-  Order/Schedule.cpp
-  Partition/Alignment.cpp
+  Boundary.cpp
+  Bufferize.cpp
+  Canonicalize.cpp
+  Fit.cpp
+  InsertSwaps.cpp
+  LowerElementwise.cpp
+  MeasureStage.cpp
+  PlanMemory.cpp
+  Schedule.cpp
+  Tile.cpp
+  VerifyPlan.cpp
   Partition/DumpPartitions.cpp
   Partition/Fuse.cpp
+  Partition/LoopMatching.cpp
   Partition/NestFusion.cpp
   Partition/Outline.cpp
   Partition/Partition.cpp
   Partition/Preparation.cpp
   Partition/Wrapping.cpp
-  Shuffle/AxisModel.cpp
-  Shuffle/Canonicalize.cpp
-  Shuffle/Lowering.cpp
-  Shuffle/Propagation.cpp
-  Shuffle/Relayout.cpp
-  Shuffle/ScalarCast.cpp
-  Shuffle/Views.cpp
-  Swap/ApplySwaps.cpp
-  Swap/HostPlacement.cpp
-  Swap/InsertSwaps.cpp
-  Swap/OverlapChecks.cpp
-  Swap/Slices.cpp
-  Swap/SwapSearch.cpp
-  Tile/Axes.cpp
-  Tile/BlockGraph.cpp
-  Tile/LoopBuilder.cpp
-  Tile/Tile.cpp
-  Tile/TileBlocks.cpp
 
-  USES_MLIR LINK_LIBS StowBufferization StowReport StowVerify
+  USES_MLIR LINK_LIBS StowFit
 )

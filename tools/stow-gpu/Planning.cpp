@@ -6,7 +6,8 @@
 
 #include "Planning.h"
 
-#include "Analysis/Timing.h"
+#include "Analysis/Target/Timing.h"
+#include "Fit/Fit.h"
 #include "Harness/Linked.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -24,29 +25,16 @@ using namespace mlir;
 using namespace stow;
 using namespace stow::gpu_tool;
 
-namespace {
-/// Copies the model once it is bufferized. The location of each op then points
-/// to its copy, and so will that of its kernel.
-class Snapshot : public PassInstrumentation {
-public:
-  Snapshot(ModuleOp model, OwningOpRef<ModuleOp> &copy)
-      : model(model), copy(copy) {}
-
-  void runAfterPass(Pass *pass, Operation *root) override {
-    if (root != model || pass->getArgument() != "stow-bufferize")
-      return;
-    IRMapping copies;
-    copy = cast<ModuleOp>(model->clone(copies));
-    model.walk([&](Operation *op) {
-      op->setLoc(OpaqueLoc::get(copies.lookup(op), op->getLoc()));
-    });
-  }
-
-private:
-  ModuleOp model;
-  OwningOpRef<ModuleOp> &copy;
-};
-} // namespace
+/// Copies a trial once it is bufferized. The location of each op then points to
+/// its copy, and so will that of its kernel.
+static OwningOpRef<ModuleOp> takeSnapshot(Operation *trial) {
+  IRMapping copies;
+  auto copy = cast<ModuleOp>(trial->clone(copies));
+  trial->walk([&](Operation *op) {
+    op->setLoc(OpaqueLoc::get(copies.lookup(op), op->getLoc()));
+  });
+  return copy;
+}
 
 static TargetAttr getTarget(ModuleOp module) {
   return module->getAttrOfType<TargetAttr>(annotation::target);
@@ -261,18 +249,29 @@ FailureOr<Versions> gpu_tool::planVersions(OwningOpRef<ModuleOp> model,
     return emitError(model->getLoc(), "the model has no public function");
 
   Versions versions;
-  OwningOpRef<ModuleOp> bufferized;
+  SmallVector<OwningOpRef<ModuleOp>> snapshots;
+  context->registerActionHandler([&](function_ref<void()> transform,
+                                     const tracing::Action &action) {
+    transform();
+    if (isa<BufferizeTrialAction>(action))
+      snapshots.push_back(
+          takeSnapshot(cast<Operation *>(action.getContextIRUnits().front())));
+  });
   PassManager whole(context);
-  whole.addInstrumentation(std::make_unique<Snapshot>(*model, bufferized));
   versions.planned.module = std::move(model);
-  if (failed(buildStowPipeline(whole, options)) ||
-      failed(run(whole, versions.planned, options)))
+  bool isPlanned = succeeded(buildStowPipeline(whole, options)) &&
+                   succeeded(run(whole, versions.planned, options));
+  context->registerActionHandler(nullptr);
+  if (!isPlanned)
     return failure();
+  auto bufferized = OpaqueLoc::getUnderlyingLocation<Operation *>(
+                        findEntry(*versions.planned.module).getLoc())
+                        ->getParentOfType<ModuleOp>();
 
   options.budget = "";
   options.hostBudget = "";
   options.report = ArrayRef<std::string>();
-  versions.unswapped.module = bufferized->clone();
+  versions.unswapped.module = bufferized.clone();
   removeCapacities(*versions.unswapped.module);
   PassManager rest(context);
   if (failed(buildStowPlanPipeline(rest, options)) ||
@@ -280,6 +279,6 @@ FailureOr<Versions> gpu_tool::planVersions(OwningOpRef<ModuleOp> model,
     return failure();
 
   versions.blankModel =
-      printBlankModel(*bufferized, noteOps(*versions.planned.module));
+      printBlankModel(bufferized, noteOps(*versions.planned.module));
   return versions;
 }

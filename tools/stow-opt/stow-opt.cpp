@@ -11,6 +11,7 @@
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "stow/Registration.h"
+#include "llvm/Support/Debug.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Process.h"
@@ -51,7 +52,25 @@ static LogicalResult run(StringRef inputName, StringRef outputName,
   return success();
 }
 
+/// An LLVM without assertions lacks the option that turns our traces on.
+static void addDebugOption() {
+#ifndef NDEBUG
+  if (llvm::cl::getRegisteredOptions().contains("debug-only"))
+    return;
+  static llvm::cl::opt<std::string> option(
+      "debug-only", llvm::cl::desc("Trace stow-fit, stow-swaps or both"),
+      llvm::cl::callback([](const std::string &list) {
+        auto names = llvm::to_vector_of<std::string>(llvm::split(list, ','));
+        auto pointers = llvm::map_to_vector(
+            names, [](const std::string &name) { return name.c_str(); });
+        llvm::DebugFlag = true;
+        llvm::setCurrentDebugTypes(pointers.data(), pointers.size());
+      }));
+#endif
+}
+
 int main(int argc, char **argv) {
+  addDebugOption();
   registerAllPasses();
   stow::registerStowPasses();
 

@@ -7,7 +7,16 @@
 #ifndef STOW_TRANSFORMS_MEMORYPASSES_TD
 #define STOW_TRANSFORMS_MEMORYPASSES_TD
 
-include "mlir/Pass/PassBase.td"
+include "stow/Transforms/BudgetOptions.td"
+
+def AdoptFilledBuffers : Pass<"stow-adopt-filled-buffers"> {
+  let summary = "Take a local buffer as a tensor only once it is filled";
+  let description = [{
+    A partial bufferization, such as torch-mlir's of scans, sorts and scatters,
+    leaves a `bufferization.to_tensor` ahead of the writes that give the tensor
+    its value. This pass moves it behind them, and marks it `restrict`.
+  }];
+}
 
 def LowerTosa : Pass<"stow-lower-tosa", "::mlir::ModuleOp"> {
   let summary = "Lower TOSA to linalg on tensors";
@@ -33,10 +42,21 @@ def LowerElementwise : Pass<"stow-lower-elementwise"> {
                            "::mlir::tensor::TensorDialect"];
 }
 
+def StoreQuantizedSignatures : Pass<"stow-store-quantized-signatures"> {
+  let summary = "Pass quantized tensors as their stored integers";
+  let description = [{
+    A memref cannot hold a quantized type, so functions take and return the
+    stored integers instead. Upstream's pass for this also runs folders, and so
+    drops the rounding of a quantize and dequantize pair.
+  }];
+}
+
 def Bufferize : Pass<"stow-bufferize", "::mlir::ModuleOp"> {
   let summary = "Turn tensors into buffers that can be planned";
   let description = [{
-    Runs One-Shot Bufferize, with identity layouts at function boundaries.
+    Lets each op write over an operand that dies there, copies a tensor where
+    an update would destroy a value that is still needed, and rewrites the ops by
+    upstream's `BufferizableOpInterface`. Functions take identity layouts.
 
     - Each use of a `tensor.empty`, and each op that writes over a fill, gets a
       buffer of its own, so an earlier CSE costs no memory.
@@ -82,25 +102,9 @@ def InsertSwaps : Pass<"stow-insert-swaps", "::mlir::ModuleOp"> {
     stow.wait %in
     ```
   }];
-  let options = [
-    Option<"budget", "budget", "std::string", [{""}],
-           "The most bytes that a public function may take, such as 2MiB">,
-    Option<"hostBudget", "host-budget", "std::string", [{""}],
-           "The most bytes that a public function may take from the host pool">,
-    Option<"alignment", "alignment", "int64_t", "64",
-           "The least alignment of a slot">,
-    Option<"arena", "arena", "::stow::ArenaSource", "::stow::ArenaSource::Alloc",
-           "Where a public function's arena comes from",
-           "::stow::getArenaSourceNames()">,
-    Option<"effort", "effort", "::stow::offsets::Effort",
-           "::stow::offsets::Effort::Default", "How long to search",
-           "::stow::getEffortNames()">,
-    ListOption<"count", "count", "std::string",
-               "What else the budget counts: arguments, constants, stack">,
-    ListOption<"host", "host", "std::string",
-               "What lives in the host pool: arguments, constants, results">,
-    ListOption<"report", "report", "std::string",
-               "Where to report the smallest plan, if none fits">,
+  let options = plannerOptions # [
+    hostOption,
+    reportOption,
     Option<"strategy", "strategy", "::stow::SwapStrategy",
            "::stow::SwapStrategy::Time", "How gaps are picked",
            "::stow::getSwapStrategyNames()">,
@@ -135,29 +139,14 @@ def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
 
     Offsets are proved optimal only where the report says so.
   }];
-  let options = [
-    Option<"budget", "budget", "std::string", [{""}],
-           "The most bytes that a public function may take, such as 2MiB">,
-    Option<"alignment", "alignment", "int64_t", "64",
-           "The least alignment of a slot">,
-    Option<"arena", "arena", "::stow::ArenaSource", "::stow::ArenaSource::Alloc",
-           "Where a public function's arena comes from",
-           "::stow::getArenaSourceNames()">,
-    Option<"effort", "effort", "::stow::offsets::Effort",
-           "::stow::offsets::Effort::Default", "How long to search for offsets",
-           "::stow::getEffortNames()">,
-    ListOption<"report", "report", "std::string",
-               "Files ending in .json, .html or .h, and '-' for text on stderr">,
+  let options = plannerOptions # [
+    reportOption,
     Option<"strict", "strict", "bool", "false",
            "Make a buffer that cannot be planned an error">,
     Option<"poison", "poison", "bool", "false",
            "Fill each slot with 0xFF bytes when it dies, for debugging">,
     Option<"dumpProblems", "dump-problems", "std::string", [{""}],
-           "A folder to which each arena's problem is written for stow-solve">,
-    ListOption<"count", "count", "std::string",
-               "What else the budget counts: arguments, constants, stack">,
-    Option<"hostBudget", "host-budget", "std::string", [{""}],
-           "The most bytes that a public function may take from the host pool">
+           "A folder to which each arena's problem is written for stow-solve">
   ];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect",
@@ -185,15 +174,9 @@ def VerifyPlan : Pass<"stow-verify-plan", "::mlir::ModuleOp"> {
     - a slot that is misaligned, or that lies in a reserved range;
     - a function that takes more of a pool than its capacity or budget.
   }];
-  let options = [
-    Option<"budget", "budget", "std::string", [{""}],
-           "The most bytes that a public function may take, such as 2MiB">,
-    Option<"hostBudget", "host-budget", "std::string", [{""}],
-           "The most bytes that a public function may take from the host pool">,
+  let options = budgetOptions # [
     Option<"alignment", "alignment", "int64_t", "1",
-           "The least alignment of a slot">,
-    ListOption<"count", "count", "std::string",
-               "What else the budget counts: arguments, constants, stack">
+           "The least alignment of a slot">
   ];
 }
 
@@ -220,6 +203,20 @@ def Lower : Pass<"stow-lower"> {
                            "::mlir::math::MathDialect",
                            "::mlir::memref::MemRefDialect",
                            "::mlir::tensor::TensorDialect"];
+}
+
+def IsolateAccumulators
+    : Pass<"stow-isolate-accumulators", "::mlir::ModuleOp"> {
+  let summary = "Let LLVM vectorize integer reductions in an arena";
+  let description = [{
+    Passes each `memref.view` that an integer reduction accumulates into through
+    a function that returns its argument, and that LLVM does not inline.
+
+    LLVM vectorizes such a loop behind a run-time overlap check if it sees its
+    buffers as different objects, but gives up if it can trace them to one
+    arena. The call promises nothing, so it is right whatever overlaps.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
 #endif // STOW_TRANSFORMS_MEMORYPASSES_TD

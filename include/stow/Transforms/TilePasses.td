@@ -7,7 +7,7 @@
 #ifndef STOW_TRANSFORMS_TILEPASSES_TD
 #define STOW_TRANSFORMS_TILEPASSES_TD
 
-include "mlir/Pass/PassBase.td"
+include "stow/Transforms/BudgetOptions.td"
 
 def Tile : Pass<"stow-tile"> {
   let summary = "Run the ops at the peak slice by slice";
@@ -28,21 +28,7 @@ def Tile : Pass<"stow-tile"> {
     The choice is by dynamic programming on estimated live bytes, and is not
     always the best there is.
   }];
-  let options = [
-    Option<"budget", "budget", "std::string", [{""}],
-           "The most bytes that a public function may take, such as 2MiB">,
-    Option<"alignment", "alignment", "int64_t", "64",
-           "As for stow-plan-memory">,
-    Option<"arena", "arena", "::stow::ArenaSource", "::stow::ArenaSource::Alloc",
-           "As for stow-plan-memory", "::stow::getArenaSourceNames()">,
-    Option<"effort", "effort", "::stow::offsets::Effort",
-           "::stow::offsets::Effort::Default", "As for stow-plan-memory",
-           "::stow::getEffortNames()">,
-    ListOption<"count", "count", "std::string",
-               "What else the budget counts: arguments, constants, stack">,
-    ListOption<"host", "host", "std::string",
-               "What lives in the host pool: arguments, constants, results">
-  ];
+  let options = plannerOptions # [hostOption];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::arith::ArithDialect",
                            "::mlir::linalg::LinalgDialect",

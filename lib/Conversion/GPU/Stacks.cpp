@@ -9,6 +9,8 @@
 // depend on the GPU and so cannot be planned. Kernels therefore keep only small
 // buffers on their stack.
 
+#include "Conversion/GPU/Stacks.h"
+
 #include "Conversion/GPU/Steps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -128,18 +130,18 @@ struct PrepareGpuPass : stow::impl::PrepareGpuBase<PrepareGpuPass> {
     registry.insert<arith::ArithDialect, gpu::GPUDialect>();
   }
 
-  void runOnOperation() override;
+  void runOnOperation() override { prepareForGpu(getOperation()); }
 };
 } // namespace
 
-void PrepareGpuPass::runOnOperation() {
-  getOperation()->walk([](ModuleOp module) {
+void stow::prepareForGpu(ModuleOp root) {
+  root->walk([](ModuleOp module) {
     module->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     UnitAttr::get(module.getContext()));
   });
-  getOperation()->walk(shrinkStack);
-  IRRewriter rewriter(&getContext());
-  for (memref::AllocaOp stack : findStackBuffers(getOperation())) {
+  root->walk(shrinkStack);
+  IRRewriter rewriter(root.getContext());
+  for (memref::AllocaOp stack : findStackBuffers(root)) {
     if (stack->getParentOfType<linalg::LinalgOp>())
       continue;
     rewriter.setInsertionPoint(stack);

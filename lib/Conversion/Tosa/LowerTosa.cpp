@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Bufferization/AnnotationCarrier.h"
 #include "Conversion/Tosa/Steps.h"
-#include "Transforms/Memory/AnnotationCarrier.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

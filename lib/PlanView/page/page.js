@@ -141,6 +141,14 @@ function showFigures() {
     if (spare >= 0) add("Budget", formatBytes(capacity), `fits, ${formatBytes(spare)} to spare`);
     else add("Budget", formatBytes(capacity), spare < 0 ? `over by ${formatBytes(-spare)}` : "not met", "alarm");
   }
+  const { refusal } = plan;
+  if (refusal?.least_budget !== undefined && refusal.function === shown.function.name && refusal.pool === pool.name) {
+    add("Least budget", formatBytes(refusal.least_budget), refusal.cause);
+    const other = refusal.without_swaps;
+    if (other)
+      add("Least without swaps", formatBytes(other.least_budget),
+        `${formatSeconds(other.seconds)}, against ${formatSeconds(refusal.seconds)} with them`);
+  }
   if (arena) {
     const least = getExact(arena).lower_bound;
     const bound = least === undefined ? "" : `lower bound ${formatCount(least, "byte")}`;

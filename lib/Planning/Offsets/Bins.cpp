@@ -143,7 +143,7 @@ struct Tactics {
 
 class Lender {
 public:
-  Lender(const Lending &lending, Budget &budget);
+  Lender(const Lending &lending, StepLimit &stepLimit);
 
   /// Returns the load that stays, and an address or -1 for each borrower.
   std::pair<Bytes, std::vector<Bytes>> attempt(Tactics tactics, Random &random);
@@ -154,7 +154,7 @@ private:
   Bytes findHole(Occupancy &occupancy, BlockId id, bool sparesLateBins);
 
   const Lending &lending;
-  Budget &budget;
+  StepLimit &stepLimit;
   Model borrowers;
   PieceTree tree;
   /// In the sections of the whole model, and in the order of their blocks.
@@ -169,15 +169,16 @@ static Model modelOfBorrowers(const Lending &lending) {
   return model;
 }
 
-Lender::Lender(const Lending &lending, Budget &budget)
-    : lending(lending), budget(budget), borrowers(modelOfBorrowers(lending)),
-      tree(borrowers), pieces(exclusivePieces(lending.model)),
+Lender::Lender(const Lending &lending, StepLimit &stepLimit)
+    : lending(lending), stepLimit(stepLimit),
+      borrowers(modelOfBorrowers(lending)), tree(borrowers),
+      pieces(exclusivePieces(lending.model)),
       loads(sectionLoads(pieces, lending.model.numSections)) {}
 
 Bytes Lender::findHole(Occupancy &occupancy, BlockId id, bool sparesLateBins) {
   const Block &block = borrowers.blocks[id];
   ArrayRef<AddressRange> blocked = occupancy.blockedOffsets(id, 0);
-  budget.spend(2 * (blocked.size() + lending.loans.size()));
+  stepLimit.spend(2 * (blocked.size() + lending.loans.size()));
   Bytes best = -1, leastSlack = tooHigh;
   for (const Lending::Loan &loan : lending.loans) {
     if (!lending.accepts(loan, lending.borrowers[id]))
@@ -214,7 +215,7 @@ std::pair<Bytes, std::vector<Bytes>> Lender::attempt(Tactics tactics,
     return std::pair(-key, -block.duration);
   });
   LoadProfile staying = loads;
-  Occupancy occupancy(tree, budget);
+  Occupancy occupancy(tree, stepLimit);
   std::vector<Bytes> addresses(order.size(), -1);
   std::vector<bool> isTried(order.size());
   for (Bytes threshold : {tactics.urgentAbove, Bytes(-1)}) {
@@ -226,9 +227,9 @@ std::pair<Bytes, std::vector<Bytes>> Lender::attempt(Tactics tactics,
       auto isUrgent = [&](const Piece &piece) {
         return staying.peak(piece.lower, piece.upper) > threshold;
       };
-      budget.spend(100);
+      stepLimit.spend(100);
       if (isTried[id] || (threshold >= 0 && llvm::none_of(own, isUrgent)) ||
-          budget.isSpent())
+          stepLimit.isSpent())
         continue;
       isTried[id] = true;
       addresses[id] = findHole(occupancy, id, tactics.sparesLateBins);
@@ -242,12 +243,12 @@ std::pair<Bytes, std::vector<Bytes>> Lender::attempt(Tactics tactics,
   return {staying.peak(), std::move(addresses)};
 }
 
-Placement Lending::lend(Bytes goal, uint64_t seed, Budget &budget) const {
-  Lender lender(*this, budget);
+Placement Lending::lend(Bytes goal, uint64_t seed, StepLimit &stepLimit) const {
+  Lender lender(*this, stepLimit);
   Random random(seed);
   std::pair<Bytes, std::vector<Bytes>> best = {tooHigh, {}};
   for (unsigned round = 0, stale = 0;
-       !round || (best.first > goal && stale < 48 && !budget.isSpent());
+       !round || (best.first > goal && stale < 48 && !stepLimit.isSpent());
        ++round, ++stale) {
     // Each attempt aims a little below the best so far, or at the goal.
     Bytes reached = std::min(best.first, lender.fullLoad());

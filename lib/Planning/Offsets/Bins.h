@@ -8,7 +8,7 @@
 #define STOW_PLANNING_OFFSETS_BINS_H
 
 #include "Planning/Offsets/Bounds.h"
-#include "Planning/Offsets/Budget.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
@@ -41,7 +41,7 @@ public:
 
   /// Chooses blocks for the bins so that the load that stays is low. Returns
   /// their places; the others are in the main arena, with no offset yet.
-  Placement lend(Bytes goal, uint64_t seed, Budget &budget) const;
+  Placement lend(Bytes goal, uint64_t seed, StepLimit &stepLimit) const;
 
   const Model &model;
   /// By the time at which they end.

@@ -81,8 +81,8 @@ struct Hole {
 /// The ranked pieces that wait for a hole.
 class WaitingPieces {
 public:
-  WaitingPieces(const PieceTree &tree, Budget &budget)
-      : tree(tree), budget(budget), ranks(tree.entries.size(), none),
+  WaitingPieces(const PieceTree &tree, StepLimit &stepLimit)
+      : tree(tree), stepLimit(stepLimit), ranks(tree.entries.size(), none),
         bestRanks(tree.nodes.size(), none) {}
 
   void insert(PieceId piece, uint32_t rank) {
@@ -120,13 +120,13 @@ private:
 
   void search(PieceTree::NodeId id, const Hole &hole, uint32_t &best) {
     const PieceTree::Node &node = tree.nodes[id];
-    budget.spend(6);
+    stepLimit.spend(6);
     if (bestRanks[id] >= best || node.maxLower < hole.lower ||
         node.minUpper > hole.upper || node.minLower >= hole.upper ||
         node.maxUpper <= hole.lower)
       return;
     size_t streams = tree.model.numStreams();
-    budget.spend(streams / 2);
+    stepLimit.spend(streams / 2);
     if (streams && !isBetween(hole, tree.clock(id, PieceTree::MaxReady),
                               tree.clock(id, PieceTree::MinDone)))
       return;
@@ -142,7 +142,7 @@ private:
       search(node.firstChild + !swap, hole, best);
       return;
     }
-    budget.spend(2 * (node.end - node.begin));
+    stepLimit.spend(2 * (node.end - node.begin));
     for (uint32_t i = node.begin; i < node.end; ++i) {
       const PieceTree::Entry &entry = tree.entries[i];
       if (ranks[i] >= best || entry.lower < hole.lower ||
@@ -159,7 +159,7 @@ private:
   }
 
   const PieceTree &tree;
-  Budget &budget;
+  StepLimit &stepLimit;
   /// For each entry of the tree, and the smallest under each node.
   std::vector<uint32_t> ranks, bestRanks;
 };
@@ -170,7 +170,7 @@ private:
 class Fill {
 public:
   Fill(const PieceTree &tree, ArrayRef<BlockId> order, Bytes ceiling,
-       Budget &budget);
+       StepLimit &stepLimit);
 
   Packing run();
 
@@ -206,7 +206,7 @@ private:
   const Model &model;
   ArrayRef<BlockId> order;
   Bytes ceiling, granule;
-  Budget &budget;
+  StepLimit &stepLimit;
   std::optional<Occupancy> occupancy;
   WaitingPieces waiting;
   Bytes address = 0;
@@ -223,9 +223,9 @@ private:
 } // namespace
 
 Fill::Fill(const PieceTree &tree, ArrayRef<BlockId> order, Bytes ceiling,
-           Budget &budget)
+           StepLimit &stepLimit)
     : model(tree.model), order(order), ceiling(std::min(ceiling, maxBytes)),
-      granule(model.granule()), budget(budget), waiting(tree, budget),
+      granule(model.granule()), stepLimit(stepLimit), waiting(tree, stepLimit),
       spanStarts(model.numSections + 1), spans(model.numSections),
       refusalsLeft(100'000 + 4 * order.size()), offsets(order.size()) {
   auto needsNoCheck = [&](BlockId id) {
@@ -233,7 +233,7 @@ Fill::Fill(const PieceTree &tree, ArrayRef<BlockId> order, Bytes ceiling,
   };
   if (!model.reserved.empty() ||
       !llvm::all_of(llvm::seq<BlockId>(order.size()), needsNoCheck))
-    occupancy.emplace(tree, budget);
+    occupancy.emplace(tree, stepLimit);
 }
 
 /// The longest of the lowest pieces, or `none` if the block is never alive.
@@ -296,7 +296,7 @@ bool Fill::place(BlockId id, Bytes offset) {
   if (occupancy)
     occupancy->place(id, offset);
   announce(id, offset);
-  budget.spend(150);
+  stepLimit.spend(150);
   return true;
 }
 
@@ -375,10 +375,11 @@ Packing Fill::run() {
     if (events.empty())
       break;
   }
-  // Without budget, these go on top, where there is nothing to look through.
+  // Without steps left, these go on top, where there is nothing to look
+  // through.
   for (BlockId id : neverAlive) {
     bool isCostly = model.numStreams() && !model.piecesOf(id).empty();
-    Bytes from = isCostly && budget.isSpent() ? address : 0;
+    Bytes from = isCostly && stepLimit.isSpent() ? address : 0;
     Bytes offset =
         occupancy ? occupancy->lowestFit(id, from) : model.nextAllowed(id, 0);
     if (!place(id, offset))
@@ -390,6 +391,6 @@ Packing Fill::run() {
 }
 
 Packing offsets::fill(const PieceTree &tree, ArrayRef<BlockId> order,
-                      Bytes ceiling, Budget &budget) {
-  return Fill(tree, order, ceiling, budget).run();
+                      Bytes ceiling, StepLimit &stepLimit) {
+  return Fill(tree, order, ceiling, stepLimit).run();
 }

@@ -7,17 +7,17 @@
 #ifndef STOW_PLANNING_OFFSETS_FILL_H
 #define STOW_PLANNING_OFFSETS_FILL_H
 
-#include "Planning/Offsets/Budget.h"
 #include "Planning/Offsets/PieceTree.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
 /// Walks up the addresses. Wherever a span of time becomes free, it places the
 /// first block of `order` that lives within that span. Takes near-linear time,
-/// and finishes even when the budget is spent. Gives up only when a block would
+/// and finishes even when its steps are spent. Gives up only when a block would
 /// end above `ceiling`.
 Packing fill(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
-             Bytes ceiling, Budget &budget);
+             Bytes ceiling, StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

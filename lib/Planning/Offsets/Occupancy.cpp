@@ -11,8 +11,8 @@
 using namespace stow;
 using namespace stow::offsets;
 
-Occupancy::Occupancy(const PieceTree &tree, Budget &budget)
-    : tree(tree), model(tree.model), budget(budget),
+Occupancy::Occupancy(const PieceTree &tree, StepLimit &stepLimit)
+    : tree(tree), model(tree.model), stepLimit(stepLimit),
       addresses(tree.entries.size()), tops(tree.nodes.size()) {
   for (auto [id, block] : llvm::enumerate(model.blocks))
     if (block.isFixed())
@@ -32,7 +32,7 @@ void Occupancy::place(BlockId id, Bytes offset) {
 
 void Occupancy::collect(PieceTree::NodeId id, const Piece &piece, Bytes above) {
   const PieceTree::Node &node = tree.nodes[id];
-  budget.spend(4 + model.numStreams() / 4);
+  stepLimit.spend(4 + model.numStreams() / 4);
   if (tops[id] <= above)
     return;
   if (node.maxUpper <= piece.lower || piece.upper <= node.minLower) {
@@ -48,7 +48,7 @@ void Occupancy::collect(PieceTree::NodeId id, const Piece &piece, Bytes above) {
     collect(node.firstChild + 1, piece, above);
     return;
   }
-  budget.spend((node.end - node.begin) * (2 + model.numStreams() / 4));
+  stepLimit.spend((node.end - node.begin) * (2 + model.numStreams() / 4));
   for (uint32_t i = node.begin; i < node.end; ++i)
     if (addresses[i].end > above &&
         model.areConcurrent(piece, model.pieces[tree.entries[i].piece]))
@@ -78,7 +78,7 @@ size_t Occupancy::countConflicts(BlockId id) {
 
 llvm::ArrayRef<AddressRange> Occupancy::blockedOffsets(BlockId id, Bytes from) {
   collectAll(id, from);
-  budget.spend(20 + 12 * blocked.size());
+  stepLimit.spend(20 + 12 * blocked.size());
   mergeRanges(blocked);
   return blocked;
 }
@@ -98,16 +98,16 @@ Bytes Occupancy::lowestFit(BlockId id, Bytes from) {
 
 Packing
 offsets::placeInOrder(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
-                      Bytes ceiling, Budget &budget,
+                      Bytes ceiling, StepLimit &stepLimit,
                       llvm::function_ref<Bytes(Occupancy &, BlockId)> choose) {
   const Model &model = tree.model;
-  Occupancy occupancy(tree, budget);
+  Occupancy occupancy(tree, stepLimit);
   std::vector<Bytes> offsets(model.blocks.size());
   for (BlockId id : order) {
     const Block &block = model.blocks[id];
     offsets[id] = block.isFixed() ? block.fixedOffset : choose(occupancy, id);
     if (offsets[id] > std::min(ceiling, maxBytes) - block.extent ||
-        budget.isSpent())
+        stepLimit.isSpent())
       return {};
     occupancy.place(id, offsets[id]);
   }
@@ -116,8 +116,8 @@ offsets::placeInOrder(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
 }
 
 Packing offsets::firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
-                          Bytes ceiling, Budget &budget) {
+                          Bytes ceiling, StepLimit &stepLimit) {
   return placeInOrder(
-      tree, order, ceiling, budget,
+      tree, order, ceiling, stepLimit,
       [](Occupancy &occupancy, BlockId id) { return occupancy.lowestFit(id); });
 }

@@ -7,8 +7,8 @@
 #ifndef STOW_PLANNING_OFFSETS_OCCUPANCY_H
 #define STOW_PLANNING_OFFSETS_OCCUPANCY_H
 
-#include "Planning/Offsets/Budget.h"
 #include "Planning/Offsets/PieceTree.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
@@ -16,7 +16,7 @@ namespace stow::offsets {
 /// with the fixed blocks in place.
 class Occupancy {
 public:
-  Occupancy(const PieceTree &tree, Budget &budget);
+  Occupancy(const PieceTree &tree, StepLimit &stepLimit);
 
   void place(BlockId id, Bytes offset);
 
@@ -40,7 +40,7 @@ private:
 
   const PieceTree &tree;
   const Model &model;
-  Budget &budget;
+  StepLimit &stepLimit;
   /// The addresses of each entry of the tree; empty until it is placed.
   std::vector<AddressRange> addresses;
   /// The highest end under each node.
@@ -49,14 +49,14 @@ private:
 };
 
 /// Puts each free block, in the given order, at the offset that `choose` gives.
-/// Gives up when the budget is spent or a block would end above `ceiling`.
+/// Gives up when its steps are spent or a block would end above `ceiling`.
 Packing placeInOrder(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
-                     Bytes ceiling, Budget &budget,
+                     Bytes ceiling, StepLimit &stepLimit,
                      llvm::function_ref<Bytes(Occupancy &, BlockId)> choose);
 
 /// Chooses the lowest offset at which a block fits.
 Packing firstFit(const PieceTree &tree, llvm::ArrayRef<BlockId> order,
-                 Bytes ceiling, Budget &budget);
+                 Bytes ceiling, StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

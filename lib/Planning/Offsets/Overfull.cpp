@@ -33,7 +33,7 @@ trimWitnesses(const Model &model, ArrayRef<BlockId> witnesses, Bytes capacity) {
 std::vector<BlockId> offsets::findOverfullBlocks(const Model &model,
                                                  const LowerBound &bound,
                                                  Bytes capacity,
-                                                 Budget &budget) {
+                                                 StepLimit &stepLimit) {
   if (!bound.witnesses.empty())
     return trimWitnesses(model, bound.witnesses, capacity);
 
@@ -44,19 +44,19 @@ std::vector<BlockId> offsets::findOverfullBlocks(const Model &model,
   SolverOptions probing;
   probing.capacity = capacity;
   probing.threads = 1;
-  int64_t stepsPerProbe = budget.left() / 16;
+  int64_t stepsPerProbe = stepLimit.left() / 16;
   for (size_t stretch = llvm::bit_floor(needed.size()); stretch; stretch /= 2) {
-    for (size_t at = 0; at < needed.size() && !budget.isSpent();) {
+    for (size_t at = 0; at < needed.size() && !stepLimit.isSpent();) {
       std::vector<BlockId> rest = needed;
       rest.erase(rest.begin() + at,
                  rest.begin() + std::min(at + stretch, rest.size()));
-      Budget share = budget.part(stepsPerProbe);
+      StepLimit share = stepLimit.part(stepsPerProbe);
       if (runPortfolio(model.restrictedTo(rest), probing, share).bound.height >
           capacity)
         needed = std::move(rest);
       else
         at += stretch;
-      budget.spend(share.spent() + 5000 * needed.size());
+      stepLimit.spend(share.spent() + 5000 * needed.size());
     }
   }
   return needed;

@@ -15,7 +15,7 @@ namespace stow::offsets {
 /// not to fit even without the others.
 std::vector<BlockId> findOverfullBlocks(const Model &model,
                                         const LowerBound &bound, Bytes capacity,
-                                        Budget &budget);
+                                        StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

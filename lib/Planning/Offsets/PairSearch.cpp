@@ -19,7 +19,7 @@ namespace {
 class PairSearch {
 public:
   PairSearch(const Model &model, const Lending &lending, Bytes goal,
-             Placement &best, Budget &budget);
+             Placement &best, StepLimit &stepLimit);
 
   bool run();
 
@@ -30,13 +30,13 @@ private:
   bool lift(Addresses &addresses, BlockId id, Bytes from);
   void record(const Addresses &addresses);
   void branch(const Addresses &addresses);
-  bool mustStop() { return best.height <= goal || budget.isSpent(); }
+  bool mustStop() { return best.height <= goal || stepLimit.isSpent(); }
 
   const Model &model;
   const Lending &lending;
   Bytes goal, arenaStart;
   Placement &best;
-  Budget &budget;
+  StepLimit &stepLimit;
   /// The pieces that must not collide, the large ones first.
   std::vector<std::pair<const Piece *, const Piece *>> pairs;
   /// For each block, the blocks decided to be at least some bytes above it.
@@ -45,9 +45,9 @@ private:
 } // namespace
 
 PairSearch::PairSearch(const Model &model, const Lending &lending, Bytes goal,
-                       Placement &best, Budget &budget)
+                       Placement &best, StepLimit &stepLimit)
     : model(model), lending(lending), goal(goal), arenaStart(lending.end()),
-      best(best), budget(budget), above(model.blocks.size()) {
+      best(best), stepLimit(stepLimit), above(model.blocks.size()) {
   for (auto [id, a] : llvm::enumerate(model.pieces))
     for (auto [other, b] : llvm::enumerate(model.pieces))
       if (a.block < b.block &&
@@ -81,9 +81,9 @@ bool PairSearch::lift(Addresses &addresses, BlockId id, Bytes from) {
     std::tie(id, from) = pending.pop_back_val();
     if (addresses[id] >= from)
       continue;
-    budget.spend(10 + 4 * (above[id].size() + lending.loans.size()));
+    stepLimit.spend(10 + 4 * (above[id].size() + lending.loans.size()));
     addresses[id] = nextAllowed(id, from);
-    if (addresses[id] == tooHigh || budget.isSpent())
+    if (addresses[id] == tooHigh || stepLimit.isSpent())
       return false;
     for (auto [other, distance] : above[id])
       pending.emplace_back(other, addresses[id] + distance);
@@ -116,7 +116,7 @@ void PairSearch::branch(const Addresses &addresses) {
     return rise(pair.first, pair.second) > 0 &&
            rise(pair.second, pair.first) > 0;
   });
-  budget.spend(20 + 2 * (collision - pairs.begin() + addresses.size()));
+  stepLimit.spend(20 + 2 * (collision - pairs.begin() + addresses.size()));
   if (collision == pairs.end())
     return record(addresses);
 
@@ -147,6 +147,6 @@ bool PairSearch::run() {
 }
 
 bool offsets::searchPairs(const Model &model, const Lending &lending,
-                          Bytes goal, Placement &best, Budget &budget) {
-  return PairSearch(model, lending, goal, best, budget).run();
+                          Bytes goal, Placement &best, StepLimit &stepLimit) {
+  return PairSearch(model, lending, goal, best, stepLimit).run();
 }

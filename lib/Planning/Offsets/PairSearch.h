@@ -8,17 +8,17 @@
 #define STOW_PLANNING_OFFSETS_PAIRSEARCH_H
 
 #include "Planning/Offsets/Bins.h"
-#include "Planning/Offsets/Budget.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
 /// Beyond this many pieces the search gets nowhere.
 constexpr size_t maxPiecesForPairSearch = 64;
 
-/// Lowers `best` until it is at most `goal`, or the budget is spent. Returns
+/// Lowers `best` until it is at most `goal`, or its steps are spent. Returns
 /// true if it proved that `best` is optimal.
 bool searchPairs(const Model &model, const Lending &lending, Bytes goal,
-                 Placement &best, Budget &budget);
+                 Placement &best, StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

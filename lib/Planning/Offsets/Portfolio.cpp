@@ -41,8 +41,8 @@ class Portfolio {
 public:
   /// Stops at `enough`, if that is above the bound.
   Portfolio(const Model &model, const SolverOptions &options, LowerBound bound,
-            Bytes enough, Budget &budget)
-      : model(model), options(options), tree(model), budget(budget),
+            Bytes enough, StepLimit &stepLimit)
+      : model(model), options(options), tree(model), stepLimit(stepLimit),
         enough(enough), granule(model.granule()), best(outcome.best) {
     outcome.bound = std::move(bound);
   }
@@ -50,7 +50,7 @@ public:
   Outcome run();
 
 private:
-  using Greedy = std::function<Packing(Bytes ceiling, Budget &)>;
+  using Greedy = std::function<Packing(Bytes ceiling, StepLimit &)>;
 
   Bytes goal() const { return std::max(outcome.bound.height, enough); }
   bool isDone() const { return best.height <= goal(); }
@@ -60,7 +60,7 @@ private:
   void keep(Packing packing);
   void report() const;
 
-  void runGreedy(llvm::ArrayRef<Greedy> solvers, Budget &budget);
+  void runGreedy(llvm::ArrayRef<Greedy> solvers, StepLimit &stepLimit);
   void packGreedily();
   void packLikeSomas();
   void search();
@@ -71,7 +71,7 @@ private:
   const SolverOptions &options;
   PieceTree tree;
   std::optional<Repairer> repairer;
-  Budget &budget;
+  StepLimit &stepLimit;
   Bytes enough, granule;
   Outcome outcome;
   Placement &best;
@@ -93,8 +93,8 @@ void Portfolio::report() const {
   if (options.onProgress && best.height != tooHigh)
     options.onProgress(
         {best.height, outcome.bound.height,
-         double(budget.spent()) /
-             std::max<int64_t>(budget.spent() + budget.left(), 1)});
+         double(stepLimit.spent()) /
+             std::max<int64_t>(stepLimit.spent() + stepLimit.left(), 1)});
 }
 
 /// Whether only the last bytes are left to gain, and nobody has asked for them.
@@ -103,10 +103,10 @@ bool Portfolio::isCloseEnough() const {
          best.height - roundUp(goal(), granule) <= goal() / 2000;
 }
 
-/// The default effort spends its whole budget only on a gap that matters, and
+/// The default effort spends all its steps only on a gap that matters, and
 /// stops once a search has ruled out the capacity.
 bool Portfolio::isWorthSearching() {
-  if (isDone() || budget.isSpent())
+  if (isDone() || stepLimit.isSpent())
     return false;
   if (options.effort == Effort::High || enough >= outcome.bound.height)
     return true;
@@ -116,20 +116,21 @@ bool Portfolio::isWorthSearching() {
   int64_t worth = isCloseEnough()       ? 2 * million
                   : gap <= goal() / 200 ? 30 * million
                                         : INT64_MAX;
-  return budget.spent() < worth;
+  return stepLimit.spent() < worth;
 }
 
 /// Runs the solvers two at a time.
-void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers, Budget &budget) {
-  for (size_t i = 0; i + 1 < solvers.size() && !isDone() && !budget.isSpent();
-       i += 2) {
+void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers,
+                          StepLimit &stepLimit) {
+  for (size_t i = 0;
+       i + 1 < solvers.size() && !isDone() && !stepLimit.isSpent(); i += 2) {
     Packing packings[2];
     unsigned count = race(
-        [&](unsigned lane, Budget &share) {
+        [&](unsigned lane, StepLimit &share) {
           packings[lane] = solvers[i + lane](best.height - 1, share);
           return packings[lane].height <= goal();
         },
-        INT64_MAX, budget, mayUseThreads(1000 * model.pieces.size()));
+        INT64_MAX, stepLimit, mayUseThreads(1000 * model.pieces.size()));
     for (unsigned lane = 0; lane < count; ++lane)
       keep(std::move(packings[lane]));
     report();
@@ -139,19 +140,19 @@ void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers, Budget &budget) {
 void Portfolio::packGreedily() {
   BlockSorter sorter(model);
   auto by = [&](auto place, Order order) -> Greedy {
-    return [&, place, order](Bytes ceiling, Budget &share) {
+    return [&, place, order](Bytes ceiling, StepLimit &share) {
       return place(tree, sorter.sorted(order), ceiling, share);
     };
   };
   auto effort = unsigned(options.effort);
-  Budget forFills =
-      budget.separate(std::array{100, 250, 2000}[effort] * million);
+  StepLimit forFills =
+      stepLimit.separate(std::array{100, 250, 2000}[effort] * million);
   keep(by(fill, Order::LoadThenDuration)(maxBytes, forFills));
   for (auto [first, second] : {std::pair(Order::Duration, Order::Size),
                                {Order::Area, Order::LoadThenArea}}) {
     // Fills take near-linear time, so a poor plan is worth more of them.
     if (best.height - goal() > goal() / 10 && !forFills.left())
-      forFills = budget.separate(1);
+      forFills = stepLimit.separate(1);
     if (!isCloseEnough() || forFills.spent() < million)
       runGreedy({by(fill, first), by(fill, second)}, forFills);
   }
@@ -159,8 +160,8 @@ void Portfolio::packGreedily() {
     return;
 
   // First fit looks at every conflict, and there can be too many.
-  Budget forFirstFit =
-      budget.separate(std::array{10, 300, 3000}[effort] * million);
+  StepLimit forFirstFit =
+      stepLimit.separate(std::array{10, 300, 3000}[effort] * million);
   // The peak in time says little about streams.
   if (!model.numStreams() && !isDone())
     keep(runSomas(
@@ -171,17 +172,17 @@ void Portfolio::packGreedily() {
        {Order::Size, Order::ConflictsTimesSize, Order::Area, Order::Conflicts})
     if (!isDone() && !forFirstFit.isSpent())
       keep(by(firstFit, order)(best.height - 1, forFirstFit));
-  budget.spend(forFirstFit.spent() / 2);
+  stepLimit.spend(forFirstFit.spent() / 2);
 }
 
 void Portfolio::packLikeSomas() {
   BlockSorter sorter(model);
   std::vector<Greedy> solvers;
   for (SomasRun run : somasPortfolio(options.effort == Effort::High))
-    solvers.emplace_back([&, run](Bytes ceiling, Budget &share) {
+    solvers.emplace_back([&, run](Bytes ceiling, StepLimit &share) {
       return runSomas(tree, sorter, run, ceiling, share);
     });
-  Budget unlimited = budget.separate(INT64_MAX);
+  StepLimit unlimited = stepLimit.separate(INT64_MAX);
   runGreedy(solvers, unlimited);
   // The time limit must not leave the caller without a plan.
   if (best.height == tooHigh)
@@ -194,13 +195,13 @@ bool Portfolio::repair(Bytes target, int64_t steps) {
   Verdict verdicts[2];
   uint64_t seed = std::exchange(nextSeed, nextSeed + 2);
   unsigned count = race(
-      [&](unsigned lane, Budget &share) {
+      [&](unsigned lane, StepLimit &share) {
         verdicts[lane] =
             repairer->lowerTo(target, packings[lane], seed + lane, share);
         share.spend(10 * model.blocks.size() + 1000);
         return verdicts[lane] != Verdict::Unknown;
       },
-      std::min(steps, budget.left() / 2), budget, mayUseThreads(steps));
+      std::min(steps, stepLimit.left() / 2), stepLimit, mayUseThreads(steps));
   for (unsigned lane = 0; lane < count; ++lane)
     keep(std::move(packings[lane]));
   if (verdicts[count - 1] == Verdict::CannotFit)
@@ -213,12 +214,13 @@ void Portfolio::reorder(int64_t steps) {
   Packing packings[2] = {best, best};
   uint64_t seed = std::exchange(nextSeed, nextSeed + 2);
   unsigned count = race(
-      [&](unsigned lane, Budget &share) {
+      [&](unsigned lane, StepLimit &share) {
         Bytes target = goal() + lane * (best.height - goal()) / 2;
         lowerByReordering(tree, target, packings[lane], seed + lane, share);
         return packings[lane].height <= goal();
       },
-      std::min(steps, budget.left() / 2 + 1), budget, mayUseThreads(steps));
+      std::min(steps, stepLimit.left() / 2 + 1), stepLimit,
+      mayUseThreads(steps));
   for (unsigned lane = 0; lane < count; ++lane)
     keep(std::move(packings[lane]));
   report();
@@ -255,12 +257,12 @@ void Portfolio::search() {
       reorder(4 * steps);
     if (!isExact && model.pieces.size() <= maxPiecesForPairSearch &&
         isWorthSearching()) {
-      Budget share = budget.part(4 * steps);
+      StepLimit share = stepLimit.part(4 * steps);
       if (searchPairs(model, noBins, goal(), best, share))
         outcome.bound = {best.height, {}};
-      budget.spend(share.spent());
+      stepLimit.spend(share.spent());
     }
-    steps = std::min(steps, budget.left());
+    steps = std::min(steps, stepLimit.left());
   }
 }
 
@@ -278,13 +280,13 @@ Outcome Portfolio::run() {
 /// Lends the bins, and packs the blocks that stay.
 static Placement packWithBins(const Lending &lending,
                               const SolverOptions &options, Bytes bound,
-                              uint64_t seed, Budget &budget) {
+                              uint64_t seed, StepLimit &stepLimit) {
   Bytes goal = std::max(bound, options.capacity.value_or(-1));
-  Budget forLending = budget.separate(
+  StepLimit forLending = stepLimit.separate(
       std::array{10, 100, 500}[unsigned(options.effort)] * million +
       2000 * lending.borrowers.size());
   Placement placement = lending.lend(bound, seed, forLending);
-  budget.spend(seed ? forLending.spent() + million : 0);
+  stepLimit.spend(seed ? forLending.spent() + million : 0);
 
   std::vector<BlockId> staying;
   for (auto [id, bin] : llvm::enumerate(placement.bins))
@@ -297,12 +299,12 @@ static Placement packWithBins(const Lending &lending,
       progress.lowerBound = bound;
       options.onProgress(progress);
     };
-  Budget share = budget.part(budget.left() / 2);
+  StepLimit share = stepLimit.part(stepLimit.left() / 2);
   Placement packed = Portfolio(arena, forArena, findLowerBound(arena),
                                options.capacity ? goal : -1, share)
                          .run()
                          .best;
-  budget.spend(share.spent());
+  stepLimit.spend(share.spent());
   for (auto [id, offset] : llvm::zip(staying, packed.offsets))
     placement.offsets[id] = offset;
   placement.height = packed.height;
@@ -310,37 +312,39 @@ static Placement packWithBins(const Lending &lending,
 }
 
 Outcome offsets::runPortfolio(const Model &model, const SolverOptions &options,
-                              Budget &budget) {
+                              StepLimit &stepLimit) {
   LowerBound bound = findLowerBound(model);
   if (bound.height == tooHigh)
     return {{}, std::move(bound)};
   Bytes enough = std::min(options.capacity.value_or(-1), maxBytes);
   Lending lending(model, model.footprints->problem.bins);
   if (lending.borrowers.empty() && lending.isComplete)
-    return Portfolio(model, options, std::move(bound), enough, budget).run();
+    return Portfolio(model, options, std::move(bound), enough, stepLimit).run();
 
   Outcome outcome = {{}, lending.findLowerBound()};
   if (options.strategy == Strategy::Somas) {
     outcome.best =
-        Portfolio(model, options, std::move(bound), enough, budget).run().best;
+        Portfolio(model, options, std::move(bound), enough, stepLimit)
+            .run()
+            .best;
     return outcome;
   }
   Bytes goal = std::max(outcome.bound.height, enough);
   outcome.best =
-      packWithBins(lending, options, outcome.bound.height, 0, budget);
+      packWithBins(lending, options, outcome.bound.height, 0, stepLimit);
   if (outcome.best.height == tooHigh || outcome.best.height <= goal)
     return outcome;
   if (model.pieces.size() <= maxPiecesForPairSearch) {
-    Budget share = budget.part(budget.left() / 2);
+    StepLimit share = stepLimit.part(stepLimit.left() / 2);
     if (searchPairs(model, lending, goal, outcome.best, share))
       outcome.bound = {goal = outcome.best.height, {}};
-    budget.spend(share.spent());
+    stepLimit.spend(share.spent());
   }
   for (uint64_t seed = 1; options.effort == Effort::High && seed < 16 &&
-                          outcome.best.height > goal && !budget.isSpent();
+                          outcome.best.height > goal && !stepLimit.isSpent();
        ++seed) {
     Placement next =
-        packWithBins(lending, options, outcome.bound.height, seed, budget);
+        packWithBins(lending, options, outcome.bound.height, seed, stepLimit);
     if (next.height < outcome.best.height)
       outcome.best = std::move(next);
   }

@@ -22,9 +22,9 @@ struct Outcome {
 /// The steps that an effort grants the searches on a model.
 int64_t searchSteps(const Model &model, Effort effort);
 
-/// Runs greedy solvers, then spends the budget on searches.
+/// Runs greedy solvers, then spends the steps on searches.
 Outcome runPortfolio(const Model &model, const SolverOptions &options,
-                     Budget &budget);
+                     StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

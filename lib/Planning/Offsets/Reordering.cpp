@@ -16,7 +16,7 @@ using namespace stow::offsets;
 
 void offsets::lowerByReordering(const PieceTree &tree, Bytes target,
                                 Packing &packing, uint64_t seed,
-                                Budget &budget) {
+                                StepLimit &stepLimit) {
   const Model &model = tree.model;
   Random random(seed);
   auto topOf = [&](const Packing &of, BlockId id) {
@@ -32,7 +32,7 @@ void offsets::lowerByReordering(const PieceTree &tree, Bytes target,
 
   Packing current = packing;
   double currentExcess = excessOf(current);
-  while (packing.height > target && !budget.isSpent()) {
+  while (packing.height > target && !stepLimit.isSpent()) {
     // First fit by ascending offset gives the same packing again, and by
     // descending top the same one upside down, both with gaps closed.
     bool flips = random.below(4) == 0;
@@ -44,8 +44,8 @@ void offsets::lowerByReordering(const PieceTree &tree, Bytes target,
       bool movesUp = top > target && random.below(oneIn) == 0;
       return movesUp ? Bytes(random.below(offset + 1)) - 1 : offset;
     });
-    budget.spend(50 * order.size());
-    Packing next = firstFit(tree, order, maxBytes, budget);
+    stepLimit.spend(50 * order.size());
+    Packing next = firstFit(tree, order, maxBytes, stepLimit);
     if (next.height == tooHigh)
       continue;
     if (next.height < packing.height)

@@ -7,8 +7,8 @@
 #ifndef STOW_PLANNING_OFFSETS_REORDERING_H
 #define STOW_PLANNING_OFFSETS_REORDERING_H
 
-#include "Planning/Offsets/Budget.h"
 #include "Planning/Offsets/PieceTree.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
@@ -16,7 +16,7 @@ namespace stow::offsets {
 /// earlier each time, and keeps the lowest packing. It takes any model, and
 /// proves nothing.
 void lowerByReordering(const PieceTree &tree, Bytes target, Packing &packing,
-                       uint64_t seed, Budget &budget);
+                       uint64_t seed, StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

@@ -85,10 +85,10 @@ struct Window {
 class Repair {
 public:
   Repair(const Repairer &repairer, Bytes target, Packing &packing,
-         uint64_t seed, Budget &budget)
+         uint64_t seed, StepLimit &stepLimit)
       : repairer(repairer), model(repairer.model), unit(repairer.unit),
         target(target), offsets(packing.offsets), seed(seed), random(seed),
-        budget(budget) {}
+        stepLimit(stepLimit) {}
 
   Verdict run();
 
@@ -115,7 +115,7 @@ private:
   std::vector<Bytes> &offsets;
   uint64_t seed;
   Random random;
-  Budget &budget;
+  StepLimit &stepLimit;
 };
 } // namespace
 
@@ -171,9 +171,9 @@ std::vector<Window> Repair::narrowWindows(Section margin) const {
     for (auto next = first; next != windows.end() && next->lower < hull.upper;
          ++next) {
       next->hulls.push_back(&hull);
-      budget.spend(4);
+      stepLimit.spend(4);
     }
-    if (budget.isSpent())
+    if (stepLimit.isSpent())
       return {};
   }
   return windows;
@@ -210,7 +210,7 @@ Verdict Repair::repack(const Window &window, int64_t steps) {
   std::vector<Item> items;
   std::vector<BlockId> moving;
   std::vector<Piece> obstacles;
-  budget.spend(20 * window.hulls.size());
+  stepLimit.spend(20 * window.hulls.size());
   for (const Hull *hull : window.hulls) {
     const Block &block = model.blocks[hull->block];
     Bytes offset = offsets[hull->block];
@@ -245,7 +245,7 @@ Verdict Repair::repack(const Window &window, int64_t steps) {
   }
   // Do not start what cannot reach even one leaf.
   Section numSections = window.upper - window.lower;
-  Budget share = budget.part(steps);
+  StepLimit share = stepLimit.part(steps);
   if (cells > maxWindowCells ||
       10 * cells + int64_t(items.size()) * numSections > share.left())
     return Verdict::Unknown;
@@ -253,7 +253,7 @@ Verdict Repair::repack(const Window &window, int64_t steps) {
   std::vector<Bytes> found;
   Verdict verdict = searchSkyline(items, numSections,
                                   random.next() << 1 | seed % 2, share, found);
-  budget.spend(share.spent());
+  stepLimit.spend(share.spent());
   if (verdict == Verdict::Fits)
     for (auto [id, offset] : llvm::zip(moving, found))
       offsets[id] = offset * unit;
@@ -261,34 +261,35 @@ Verdict Repair::repack(const Window &window, int64_t steps) {
 }
 
 void Repair::repackAll(const std::vector<Window> &windows, int64_t steps) {
-  budget.spend(20 * repairer.hulls.size());
+  stepLimit.spend(20 * repairer.hulls.size());
   for (const Window &window : windows)
-    if (!budget.isSpent())
+    if (!stepLimit.isSpent())
       repack(window, 2 * steps / (windows.size() + 1));
 }
 
 Verdict Repair::run() {
   size_t count = repairer.hulls.size();
   for (size_t size = 32 + random.below(32); size * 4 < count; size *= 2) {
-    if (isDone() || budget.isSpent())
+    if (isDone() || stepLimit.isSpent())
       break;
-    repackAll(shallowWindows(size), budget.left() / 8);
-    repackAll(narrowWindows(size / 4), budget.left() / 8);
+    repackAll(shallowWindows(size), stepLimit.left() / 8);
+    repackAll(narrowWindows(size / 4), stepLimit.left() / 8);
   }
   for (const Window &window :
        isDone() ? std::vector<Window>() : shallowWindows(count)) {
     // A proof must cover the addresses below the lowest block, too.
     Window whole = window;
     whole.cut = 0;
-    if (repack(whole, budget.left()) == Verdict::CannotFit && repairer.isExact)
+    if (repack(whole, stepLimit.left()) == Verdict::CannotFit &&
+        repairer.isExact)
       return Verdict::CannotFit;
   }
   return isDone() ? Verdict::Fits : Verdict::Unknown;
 }
 
 Verdict Repairer::lowerTo(Bytes target, Packing &packing, uint64_t seed,
-                          Budget &budget) const {
-  Verdict verdict = Repair(*this, target, packing, seed, budget).run();
+                          StepLimit &stepLimit) const {
+  Verdict verdict = Repair(*this, target, packing, seed, stepLimit).run();
   packing.height = model.heightOf(packing.offsets);
   return verdict == Verdict::Fits && packing.height > target ? Verdict::Unknown
                                                              : verdict;

@@ -20,7 +20,7 @@ public:
 
   /// The packing never gets higher, and may get lower even without a fit.
   Verdict lowerTo(Bytes target, Packing &packing, uint64_t seed,
-                  Budget &budget) const;
+                  StepLimit &stepLimit) const;
 
   /// After `Verdict::CannotFit`, the lowest height that may still be possible.
   Bytes nextHeightAbove(Bytes target) const;

@@ -13,10 +13,10 @@
 using namespace stow::offsets;
 
 Skyline::Skyline(llvm::ArrayRef<Item> input, Section numSections,
-                 Budget &budget)
+                 StepLimit &stepLimit)
     : numSections(numSections), inputIndex(input.size()),
       firstFrom(numSections + 1), rest(numSections),
-      lastPlaced(numSections, noItem), budget(budget),
+      lastPlaced(numSections, noItem), stepLimit(stepLimit),
       firstMember(numSections + 1), crossing(numSections + 1),
       witness(numSections) {
   Bytes base = tooHigh;
@@ -48,7 +48,7 @@ Skyline::Skyline(llvm::ArrayRef<Item> input, Section numSections,
   for (auto [id, item] : llvm::enumerate(items))
     for (Section section = item.lower; section < item.upper; ++section)
       members[--firstMember[section]] = witness[section] = id;
-  budget.spend(5 * members.size() + 100 * items.size());
+  stepLimit.spend(5 * members.size() + 100 * items.size());
 }
 
 /// Adds the item to the waiting ones, or takes it away.
@@ -82,7 +82,7 @@ inline bool Skyline::hasRoom(Section section) {
     witness[section] = nearby;
     return true;
   }
-  budget.spend(itemsIn(section).size() / 2);
+  stepLimit.spend(itemsIn(section).size() / 2);
   for (ItemId id : itemsIn(section)) {
     if (low[id] <= limit) {
       witness[section] = id;
@@ -139,9 +139,10 @@ std::optional<DeadEnd> Skyline::raise(SectionRange range, Bytes level,
   for (ItemId id = firstFrom[range.lower + 1]; id < firstFrom[range.upper];
        ++id)
     lift(id);
-  budget.spend(3 * (trail.size() - moves.back().trailSize) +
-               3 * (range.upper - range.lower) + itemsIn(range.lower).size() +
-               (affected.upper - affected.lower));
+  stepLimit.spend(3 * (trail.size() - moves.back().trailSize) +
+                  3 * (range.upper - range.lower) +
+                  itemsIn(range.lower).size() +
+                  (affected.upper - affected.lower));
 
   for (Section section = affected.lower; section < affected.upper; ++section)
     if (!hasRoom(section))

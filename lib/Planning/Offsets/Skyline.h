@@ -37,7 +37,8 @@ struct DeadEnd {
 /// more is placed. Moves raise a flat stretch of floor, and can be undone.
 class Skyline {
 public:
-  Skyline(llvm::ArrayRef<Item> input, Section numSections, Budget &budget);
+  Skyline(llvm::ArrayRef<Item> input, Section numSections,
+          StepLimit &stepLimit);
 
   /// Whether the items might fit, before any move.
   bool isPromising();
@@ -104,7 +105,7 @@ private:
   bool hasRoom(Section section);
   DeadEnd explainLackOfRoom(Section section) const;
 
-  Budget &budget;
+  StepLimit &stepLimit;
   std::vector<uint32_t> firstMember;
   std::vector<ItemId> members;
   /// How many waiting items cross the boundary below the section.

@@ -57,7 +57,7 @@ struct Choice {
 class SkylineSearch {
 public:
   SkylineSearch(llvm::ArrayRef<Item> items, Section numSections, uint64_t seed,
-                Budget &budget);
+                StepLimit &stepLimit);
 
   Verdict run(std::vector<Bytes> &offsets);
 
@@ -77,7 +77,7 @@ private:
 
   Skyline skyline;
   const std::vector<Item> &items;
-  Budget &budget;
+  StepLimit &stepLimit;
   Random random;
   uint64_t seed;
   /// Whether the item before is interchangeable with this one.
@@ -103,9 +103,9 @@ private:
 } // namespace
 
 SkylineSearch::SkylineSearch(llvm::ArrayRef<Item> input, Section numSections,
-                             uint64_t seed, Budget &budget)
-    : skyline(input, numSections, budget), items(skyline.items), budget(budget),
-      random(seed), seed(seed), followsTwin(input.size()),
+                             uint64_t seed, StepLimit &stepLimit)
+    : skyline(input, numSections, stepLimit), items(skyline.items),
+      stepLimit(stepLimit), random(seed), seed(seed), followsTwin(input.size()),
       trouble(numSections, 1), scores(input.size()),
       candidateChanges(numSections + 1) {
   for (ItemId id = 1; id < items.size(); ++id)
@@ -133,7 +133,7 @@ void SkylineSearch::chooseTactics(bool isPlain) {
     double noise = isPlain ? 1 : (3000 + random.below(1000));
     scores[id] = followsTwin[id] ? scores[id - 1] : byStyle[style] * noise;
   }
-  budget.spend(10 * items.size());
+  stepLimit.spend(10 * items.size());
 }
 
 bool SkylineSearch::isCandidate(ItemId id, Bytes floor) const {
@@ -166,7 +166,7 @@ std::optional<DeadEnd> SkylineSearch::examine(const Valley &valley) {
   size_t firstCandidate = candidates.size();
   std::fill_n(&candidateChanges[lower], upper - lower, 0);
   ItemId begin = skyline.firstFrom[lower], end = skyline.firstFrom[upper];
-  budget.spend(2 * (end - begin) + 2 * (upper - lower));
+  stepLimit.spend(2 * (end - begin) + 2 * (upper - lower));
   for (ItemId id = begin; id < end; ++id) {
     const Item &item = items[id];
     if (skyline.isPlaced(id) || item.upper > upper)
@@ -252,7 +252,7 @@ std::optional<DeadEnd> SkylineSearch::examineValleys() {
             {{lower, upper}, surroundings, floor, std::min(left, right)}))
       return deadEnd;
   }
-  budget.spend(50 + lower);
+  stepLimit.spend(50 + lower);
   return std::nullopt;
 }
 
@@ -295,7 +295,7 @@ std::optional<DeadEnd> SkylineSearch::takeNextOption() {
       best = &options[i];
     }
   }
-  budget.spend(4 * (choice.endOption - choice.nextOption));
+  stepLimit.spend(4 * (choice.endOption - choice.nextOption));
   std::swap(*best, options[choice.nextOption]);
   return skyline.place(options[choice.nextOption++]);
 }
@@ -317,7 +317,7 @@ bool SkylineSearch::backjump(SectionRange reason) {
 }
 
 Verdict SkylineSearch::descend(int64_t maxDeadEnds) {
-  while (maxDeadEnds > 0 && !budget.isSpent()) {
+  while (maxDeadEnds > 0 && !stepLimit.isSpent()) {
     std::optional<DeadEnd> deadEnd = examineValleys();
     if (!deadEnd) {
       if (cheapestCost == HUGE_VAL)
@@ -347,8 +347,8 @@ Verdict SkylineSearch::run(std::vector<Bytes> &offsets) {
     return Verdict::CannotFit;
   Verdict verdict = Verdict::Unknown;
   int64_t unit = std::max<int64_t>(100, items.size() / 4);
-  for (uint64_t restart = 1; verdict == Verdict::Unknown && !budget.isSpent();
-       ++restart) {
+  for (uint64_t restart = 1;
+       verdict == Verdict::Unknown && !stepLimit.isSpent(); ++restart) {
     chooseTactics(/*isPlain=*/restart == 1);
     verdict = descend(unit * restartLength(restart));
     for (double &amount : trouble)
@@ -361,7 +361,7 @@ Verdict SkylineSearch::run(std::vector<Bytes> &offsets) {
 }
 
 Verdict offsets::searchSkyline(llvm::ArrayRef<Item> items, Section numSections,
-                               uint64_t seed, Budget &budget,
+                               uint64_t seed, StepLimit &stepLimit,
                                std::vector<Bytes> &offsets) {
-  return SkylineSearch(items, numSections, seed, budget).run(offsets);
+  return SkylineSearch(items, numSections, seed, stepLimit).run(offsets);
 }

@@ -7,8 +7,8 @@
 #ifndef STOW_PLANNING_OFFSETS_SKYLINESEARCH_H
 #define STOW_PLANNING_OFFSETS_SKYLINESEARCH_H
 
-#include "Planning/Offsets/Budget.h"
 #include "Planning/Offsets/Model.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
@@ -22,10 +22,10 @@ struct Item {
 enum class Verdict : uint8_t { Fits, CannotFit, Unknown };
 
 /// Searches until it has an offset for each item, has proved that there are
-/// none, or has spent the budget. Each item needs a size and a section, and the
+/// none, or has spent its steps. Each item needs a size and a section, and the
 /// sum of all sizes must not overflow.
 Verdict searchSkyline(llvm::ArrayRef<Item> items, Section numSections,
-                      uint64_t seed, Budget &budget,
+                      uint64_t seed, StepLimit &stepLimit,
                       std::vector<Bytes> &offsets);
 
 } // namespace stow::offsets

@@ -36,8 +36,8 @@ static llvm::Expected<Solution> findSolution(const Footprints &footprints,
   if (llvm::Error error = buildModel(footprints, model, membership))
     return error;
 
-  Budget budget(searchSteps(model, options.effort), deadline);
-  auto [best, bound] = runPortfolio(model, options, budget);
+  StepLimit stepLimit(searchSteps(model, options.effort), deadline);
+  auto [best, bound] = runPortfolio(model, options, stepLimit);
   if (bound.height == tooHigh)
     return blame(problem, membersOf(bound.witnesses, membership),
                  "would overflow the limit of 2^62 bytes");
@@ -53,7 +53,8 @@ static llvm::Expected<Solution> findSolution(const Footprints &footprints,
       solution.bins.push_back(best.bins.empty() ? mainArena : best.bins[block]);
   }
   if (options.capacity && bound.height > *options.capacity) {
-    Budget extra = budget.separate(searchSteps(model, Effort::Default) / 2);
+    StepLimit extra =
+        stepLimit.separate(searchSteps(model, Effort::Default) / 2);
     solution.cannotFit = membersOf(
         findOverfullBlocks(model, bound, *options.capacity, extra), membership);
   }

@@ -25,16 +25,16 @@ std::vector<SomasRun> offsets::somasPortfolio(bool isComplete) {
   return runs;
 }
 
-static std::vector<BlockId> sortBySize(const PieceTree &tree,
-                                       SomasRun::Sort sort, Budget &budget) {
+static std::vector<BlockId>
+sortBySize(const PieceTree &tree, SomasRun::Sort sort, StepLimit &stepLimit) {
   const Model &model = tree.model;
   std::vector<int64_t> conflicts(model.blocks.size());
   if (sort >= SomasRun::SizeThenFewConflicts) {
-    Occupancy everything(tree, budget);
+    Occupancy everything(tree, stepLimit);
     for (BlockId id = 0; id < conflicts.size(); ++id)
       everything.place(id, 0);
     int64_t sign = sort >= SomasRun::SizeThenManyConflicts ? -1 : 1;
-    for (BlockId id = 0; id < conflicts.size() && !budget.isSpent(); ++id)
+    for (BlockId id = 0; id < conflicts.size() && !stepLimit.isSpent(); ++id)
       conflicts[id] = sign * everything.countConflicts(id);
   }
   bool lastFirst = llvm::is_contained({SomasRun::SizeThenLast,
@@ -75,16 +75,16 @@ static Bytes chooseHole(const Model &model, BlockId id, SomasRun::Fit fit,
 }
 
 Packing offsets::runSomas(const PieceTree &tree, const BlockSorter &sorter,
-                          SomasRun run, Bytes ceiling, Budget &budget) {
+                          SomasRun run, Bytes ceiling, StepLimit &stepLimit) {
   const Model &model = tree.model;
   std::vector<BlockId> order = run.sort == SomasRun::PeakFirst
                                    ? sorter.sorted(Order::PeakFirst)
-                                   : sortBySize(tree, run.sort, budget);
+                                   : sortBySize(tree, run.sort, stepLimit);
   std::vector<AddressRange> slabs;
   if (!run.sharedObjects)
     slabs.push_back({0, maxBytes});
   return placeInOrder(
-      tree, order, ceiling, budget, [&](Occupancy &occupancy, BlockId id) {
+      tree, order, ceiling, stepLimit, [&](Occupancy &occupancy, BlockId id) {
         llvm::ArrayRef<AddressRange> blocked = occupancy.blockedOffsets(id, 0);
         for (AddressRange slab : slabs)
           if (Bytes offset = chooseHole(model, id, run.fit, blocked, slab);

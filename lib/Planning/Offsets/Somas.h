@@ -7,9 +7,9 @@
 #ifndef STOW_PLANNING_OFFSETS_SOMAS_H
 #define STOW_PLANNING_OFFSETS_SOMAS_H
 
-#include "Planning/Offsets/Budget.h"
 #include "Planning/Offsets/Orders.h"
 #include "Planning/Offsets/PieceTree.h"
+#include "Planning/Offsets/StepLimit.h"
 
 namespace stow::offsets {
 
@@ -38,9 +38,9 @@ struct SomasRun {
 /// The 8 runs of SOMAS's releases, or all 56.
 std::vector<SomasRun> somasPortfolio(bool isComplete);
 
-/// Gives up when the budget is spent or a block would end above `ceiling`.
+/// Gives up when its steps are spent or a block would end above `ceiling`.
 Packing runSomas(const PieceTree &tree, const BlockSorter &sorter, SomasRun run,
-                 Bytes ceiling, Budget &budget);
+                 Bytes ceiling, StepLimit &stepLimit);
 
 } // namespace stow::offsets
 

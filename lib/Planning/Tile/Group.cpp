@@ -12,12 +12,23 @@
 
 #include <numeric>
 
+using namespace stow::model;
 using namespace stow::tile;
 
 /// What starting an op on a slice costs, in scalar operations.
 static constexpr double workPerStart = 16;
 /// The elements that a back end is taken to work on at once.
 static constexpr int64_t vectorLanes = 16;
+
+double stow::tile::getWorkWithCopies(const Graph &graph, const Op &op) {
+  if (op.isView || op.results.empty())
+    return 0;
+  const Value &result = graph.values[op.results.front()];
+  double copied = result.isEmpty ? 0 : 0.5;
+  for (int64_t extent : result.shape)
+    copied *= double(extent);
+  return std::max(op.work, copied);
+}
 
 Group::Group(const Graph &graph, const Loads &loads)
     : graph(graph), loads(loads), meter(graph), demands(graph.values.size()) {}
@@ -218,8 +229,8 @@ int64_t Group::arrange() {
   return peak;
 }
 
-/// Gives the members their windows, and returns the work that this adds.
-std::optional<double> Group::applySlicing(Slicing &slicing) {
+/// Gives the members their windows, and returns what this adds.
+std::optional<Overhead> Group::applySlicing(Slicing &slicing) {
   settle(slicing);
   if (!slicing.isValid)
     return std::nullopt;
@@ -229,7 +240,7 @@ std::optional<double> Group::applySlicing(Slicing &slicing) {
     if (!slicing.windows[root - op].covers(getAxis(op).extent, loop.trips))
       return std::nullopt;
   }
-  double cost = 0;
+  Overhead added;
   for (Member &member : loop.members) {
     member.window = slicing.windows[root - member.op];
     const Axis &axis = getAxis(member.op);
@@ -238,10 +249,13 @@ std::optional<double> Group::applySlicing(Slicing &slicing) {
     if (axis.isInnermost)
       share += std::max(
           1 / size - 1 / double(std::min(axis.extent, vectorLanes)), 0.0);
-    cost += graph.ops[member.op].work * std::max(share - 1, 0.0) +
-            workPerStart * double(loop.trips);
+    const Op &op = graph.ops[member.op];
+    double repeated = std::max(share - 1, 0.0);
+    double starts = workPerStart * double(loop.trips);
+    added.work += getWorkWithCopies(graph, op) * repeated + starts;
+    added.seconds += op.seconds * repeated + starts * graph.secondsPerOperation;
   }
-  return cost;
+  return added;
 }
 
 /// Whether each trip reads of `input` just the slice that it writes of
@@ -289,7 +303,9 @@ int64_t Group::measureSlices() {
     const Value &value = graph.values[buffer];
     if (!isMember(value.producer))
       return 0;
-    return value.bytes / getAxis(*value.producer).extent *
+    const Axis &axis = getAxis(*value.producer);
+    return (axis.isDynamic ? value.bytesPerPosition
+                           : value.bytes / axis.extent) *
            loop.members[places[root - *value.producer]].window.size;
   };
   for (const Member &member : loop.members)
@@ -305,7 +321,7 @@ int64_t Group::measureSlices() {
   return peak;
 }
 
-std::optional<Group::Fit> Group::fit(int64_t target, double maxCost) {
+std::optional<Group::Fit> Group::fit(int64_t target, Overhead most) {
   int64_t outside = arrange();
   int64_t growth = 0;
   for (const Output &output : loop.outputs)
@@ -319,12 +335,12 @@ std::optional<Group::Fit> Group::fit(int64_t target, double maxCost) {
     return std::nullopt;
 
   auto measure = [&](Slicing &slicing) -> std::optional<Fit> {
-    std::optional<double> cost = applySlicing(slicing);
-    if (!cost)
+    std::optional<Overhead> added = applySlicing(slicing);
+    if (!added)
       return std::nullopt;
     loop.wholeBytes = bytesAtEntry + overwriteInputs();
     return Fit{slicing.size,
-               std::max(outside, loop.wholeBytes + measureSlices()), *cost};
+               std::max(outside, loop.wholeBytes + measureSlices()), *added};
   };
   if (slicings.empty())
     chooseSizes();
@@ -336,10 +352,13 @@ std::optional<Group::Fit> Group::fit(int64_t target, double maxCost) {
     return std::nullopt;
   for (Slicing &slicing : slicings) {
     std::optional<Fit> fit = measure(slicing);
-    if (fit && fit->peak <= target && fit->cost < maxCost)
+    if (fit && fit->peak <= target && fit->added.work < most.work &&
+        fit->added.seconds < most.seconds)
       return fit;
     // Halos only grow from here; the overlap of a last slice need not.
-    if (fit && fit->cost > 4 * maxCost &&
+    if (fit &&
+        (fit->added.work > 4 * most.work ||
+         fit->added.seconds > 4 * most.seconds) &&
         getAxis(root).extent % slicing.size == 0)
       break;
   }

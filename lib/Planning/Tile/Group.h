@@ -7,10 +7,18 @@
 #ifndef STOW_PLANNING_TILE_GROUP_H
 #define STOW_PLANNING_TILE_GROUP_H
 
-#include "Planning/Tile/Loads.h"
+#include "Planning/Model/Loads.h"
 #include "Planning/Tile/Planner.h"
 
 namespace stow::tile {
+
+/// What halos and trips add.
+struct Overhead {
+  double work = 0, seconds = 0;
+};
+
+/// As `Op::work`, but to copy an element counts too, as half an operation.
+double getWorkWithCopies(const Graph &graph, const model::Op &op);
 
 /// Turns a run of ops into ops ahead of a loop, the loop, and ops behind it.
 /// The same values are alive at both ends of the run as before, so that runs
@@ -20,7 +28,7 @@ public:
   /// The most ops in a run, which keeps the search linear.
   static constexpr int maxLength = 160;
 
-  Group(const Graph &graph, const Loads &loads);
+  Group(const Graph &graph, const model::Loads &loads);
 
   /// Starts again, with a run of one op that is split along `axis`.
   void start(OpId root, unsigned axis);
@@ -32,12 +40,11 @@ public:
 
   struct Fit {
     int64_t size = 0, peak = 0;
-    /// The added work.
-    double cost = 0;
+    Overhead added;
   };
   /// The largest slices with which the run stays within `target` bytes and
-  /// costs less than `maxCost`.
-  std::optional<Fit> fit(int64_t target, double maxCost);
+  /// adds less than `most`.
+  std::optional<Fit> fit(int64_t target, Overhead most);
   /// The loop for a size that `fit` has found for this run.
   Loop getLoop(int64_t size);
 
@@ -76,14 +83,14 @@ private:
   void settle(Slicing &slicing);
   bool isMember(std::optional<OpId> op) const;
   int64_t arrange();
-  std::optional<double> applySlicing(Slicing &slicing);
+  std::optional<Overhead> applySlicing(Slicing &slicing);
   bool isReadInStep(ValueId input, ValueId output) const;
   int64_t overwriteInputs();
   int64_t measureSlices();
 
   const Graph &graph;
-  const Loads &loads;
-  LoadMeter meter;
+  const model::Loads &loads;
+  model::LoadMeter meter;
 
   OpId root = 0;
   /// From the root backwards.

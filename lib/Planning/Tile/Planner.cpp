@@ -12,6 +12,7 @@
 
 #include <limits>
 
+using namespace stow::model;
 using namespace stow::tile;
 
 static constexpr double unreachable = std::numeric_limits<double>::infinity();
@@ -21,7 +22,8 @@ static constexpr int maxRivals = 8;
 namespace {
 /// The cheapest way to run the ops before some point within the target.
 struct Prefix {
-  double cost = unreachable;
+  /// What it adds in the unit that is minimized, and in work.
+  double cost = unreachable, work = 0;
   int64_t peak = 0;
   /// Where its last piece starts. Without an axis that is one op, left whole.
   OpId first = 0;
@@ -35,7 +37,7 @@ public:
   Planner(const Graph &graph, double extraWork)
       : graph(graph), loads(graph), group(graph, loads) {
     for (const Op &op : graph.ops)
-      allowance += op.work * extraWork;
+      allowance += getWorkWithCopies(graph, op) * extraWork;
   }
 
   Plan plan(int64_t target);
@@ -50,6 +52,8 @@ private:
   Loads loads;
   Group group;
   double allowance = 0;
+  /// Otherwise work is minimized, which leaves most of the allowance.
+  bool minimizesSeconds = false;
   std::vector<Prefix> prefixes;
 };
 } // namespace
@@ -80,10 +84,19 @@ void Planner::tryLoops(OpId root, OpId lastExcess, int64_t target,
         continue;
       if (best.cost != unreachable && ++rivals > maxRivals)
         break;
-      if (auto fit =
-              group.fit(target, std::min(best.cost, allowance) - rest.cost))
-        best = {rest.cost + fit->cost, std::max(rest.peak, fit->peak), first,
-                axis, fit->size};
+      double toBeat = best.cost - rest.cost, left = allowance - rest.work;
+      if (auto fit = group.fit(
+              target, minimizesSeconds
+                          ? Overhead{left, toBeat}
+                          : Overhead{std::min(left, toBeat), unreachable})) {
+        auto [work, seconds] = fit->added;
+        best = {rest.cost + (minimizesSeconds ? seconds : work),
+                rest.work + work,
+                std::max(rest.peak, fit->peak),
+                first,
+                axis,
+                fit->size};
+      }
     } while (group.grow());
   }
 }
@@ -95,7 +108,7 @@ bool Planner::solve(int64_t target, double slack) {
   OpId lastReached = 0;
   for (OpId op : llvm::seq<OpId>(OpId(graph.ops.size()))) {
     if (loads.during[op] <= target)
-      prefixes[op + 1] = {prefixes[op].cost,
+      prefixes[op + 1] = {prefixes[op].cost, prefixes[op].work,
                           std::max(prefixes[op].peak, loads.during[op]), op,
                           std::nullopt};
     else
@@ -130,8 +143,11 @@ Plan Planner::plan(int64_t target) {
   int64_t untiled = loads.getPeak();
   if (untiled <= target)
     return {{}, untiled};
-  if (target > 0 && solve(target, 0))
-    return readPlan();
+  for (bool bySeconds : {true, false}) {
+    minimizesSeconds = bySeconds;
+    if (target > 0 && solve(target, 0))
+      return readPlan();
+  }
 
   // Bisect to within a percent. Loops must gain more than that to be made.
   double slack = allowance / 64;

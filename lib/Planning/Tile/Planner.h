@@ -43,7 +43,7 @@ struct Plan {
   int64_t peak = 0;
 };
 
-/// Finds the cheapest loops that keep the live bytes within `target`, or else
+/// Finds the quickest loops that keep the live bytes within `target`, or else
 /// those with the lowest peak. Halos and trips may add `extraWork` times the
 /// graph's work. Time is linear in the number of ops.
 Plan planLoops(const Graph &graph, int64_t target, double extraWork);

@@ -7,13 +7,19 @@
 #ifndef STOW_PLANNING_TILE_WINDOW_H
 #define STOW_PLANNING_TILE_WINDOW_H
 
-#include "Planning/Tile/Graph.h"
+#include "Planning/Model/Graph.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <tuple>
 
 namespace stow::tile {
+
+using model::Access;
+using model::Axis;
+using model::Graph;
+using model::OpId;
+using model::ValueId;
 
 /// `size` positions that slide along an axis as a loop runs. A window stops at
 /// the axis's ends and never shrinks, so every slice has one static shape.

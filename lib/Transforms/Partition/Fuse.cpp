@@ -4,14 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/OpGraph.h"
-#include "Analysis/PartitionRoles.h"
+#include "Analysis/Tensors/OpGraph.h"
+#include "Analysis/Tensors/PartitionRoles.h"
+#include "Bufferization/Destinations.h"
 #include "Dialect/CastRules.h"
 #include "Dialect/Chain.h"
-#include "Transforms/Memory/Destinations.h"
+#include "Shuffles/Lowering.h"
 #include "Transforms/Partition/NestFusion.h"
 #include "Transforms/Partition/Preparation.h"
-#include "Transforms/Shuffle/Lowering.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"

@@ -6,10 +6,10 @@
 
 #include "Transforms/Partition/NestFusion.h"
 
-#include "Analysis/OpGraph.h"
-#include "Analysis/PartitionRoles.h"
+#include "Analysis/Tensors/OpGraph.h"
+#include "Analysis/Tensors/PartitionRoles.h"
 #include "Dialect/Chain.h"
-#include "Transforms/Partition/Alignment.h"
+#include "Transforms/Partition/LoopMatching.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "llvm/ADT/SmallBitVector.h"
@@ -160,16 +160,16 @@ static OpOperand *getCopiedInput(LinalgOp copy) {
              : nullptr;
 }
 
-Operation *NestFuser::bypassCopy(OpOperand &unaligned, LinalgOp copy) {
+Operation *NestFuser::bypassCopy(OpOperand &unmatched, LinalgOp copy) {
   if (getFusionRole(copy) != FusionRole::Copy)
     return nullptr;
-  std::optional<Alignment> alignment = Alignment::plan(unaligned);
-  if (!alignment || !keepsLoopsSized(unaligned, copy, [&](OpOperand &operand) {
+  std::optional<LoopMatching> matching = LoopMatching::plan(unmatched);
+  if (!matching || !keepsLoopsSized(unmatched, copy, [&](OpOperand &operand) {
         return &operand == getCopiedInput(copy);
       }))
     return nullptr;
 
-  OpOperand *input = &alignment->apply(rewriter);
+  OpOperand *input = &matching->apply(rewriter);
   copy = cast<LinalgOp>(getSourceOp(*input));
   AffineMap access = getAccessToSource(*input);
   Value source = copy.getBlock()->back().getOperand(0);
@@ -328,23 +328,22 @@ void NestFuser::moveReshapesAfter(Operation *op) {
   }
 }
 
-Operation *NestFuser::fuseProducer(OpOperand &unaligned, LinalgOp producer) {
-  if (!canFuse(unaligned, producer))
+Operation *NestFuser::fuseProducer(OpOperand &unmatched, LinalgOp producer) {
+  if (!canFuse(unmatched, producer))
     return nullptr;
-  std::optional<Alignment> alignment = Alignment::plan(unaligned);
-  if (!alignment)
+  std::optional<LoopMatching> matching = LoopMatching::plan(unmatched);
+  if (!matching)
     return nullptr;
 
   // A destination that is only overwritten need not be the producer's result.
   for (OpOperand &init :
-       cast<LinalgOp>(unaligned.getOwner()).getDpsInitsMutable())
+       cast<LinalgOp>(unmatched.getOwner()).getDpsInitsMutable())
     if (init.get().getDefiningOp() == producer)
       init.set(
           producer.getDpsInits()[cast<OpResult>(init.get()).getResultNumber()]);
 
-  unsigned number = unaligned.getOperandNumber();
-  GenericOp reader =
-      generalize(rewriter, alignment->apply(rewriter).getOwner());
+  unsigned number = unmatched.getOperandNumber();
+  GenericOp reader = generalize(rewriter, matching->apply(rewriter).getOwner());
   OpOperand &input = reader->getOpOperand(number);
   producer = generalize(rewriter, getSourceOp(input));
   for (OpOperand *operand : reader.getDpsInputOperands()) {

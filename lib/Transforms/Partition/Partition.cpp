@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/OpGraph.h"
-#include "Analysis/PartitionRoles.h"
-#include "Analysis/TensorLoad.h"
+#include "Analysis/Tensors/OpGraph.h"
+#include "Analysis/Tensors/PartitionRoles.h"
+#include "Analysis/Tensors/TensorLoad.h"
 #include "Dialect/Chain.h"
 #include "Planning/Partition/Checker.h"
 #include "Planning/Partition/Solver.h"
@@ -34,7 +34,7 @@ namespace {
 /// What holds for all the blocks of one function.
 struct FunctionState {
   FunctionOpInterface function;
-  DataLayout layout;
+  Sizes &sizes;
   const SharedState &shared;
   DenseSet<Operation *> fences;
   /// The ops that feed the chosen values, if any were chosen.
@@ -245,7 +245,7 @@ int64_t PartitionPass::makeRegions(OpGraph &graph, const FunctionState &state) {
   graph.problem.limits = {limit(maxOps), limit(maxInputs), limit(maxOutputs),
                           /*anchors=*/1};
   if (keepPeak)
-    graph.addBuffers(state.layout);
+    graph.addBuffers(state.sizes);
   partition::Solution solution = partition::solve(graph.problem);
   assert(!llvm::errorToBool(partition::check(graph.problem, solution)));
 
@@ -269,7 +269,8 @@ void PartitionPass::runOnOperation() {
     // Only ops on tensors fuse.
     if (groupsForFusion() && !holdsTensors(function))
       continue;
-    FunctionState state = {function, DataLayout::closest(function), shared,
+    Sizes sizes(function);
+    FunctionState state = {function, sizes, shared,
                            findFences(function, shared)};
     if (!results.empty() || predicates.isRoot)
       state.chosen = findChosenOps(function);

@@ -6,7 +6,7 @@
 
 #include "Transforms/Partition/Preparation.h"
 
-#include "Analysis/PartitionRoles.h"
+#include "Analysis/Tensors/PartitionRoles.h"
 #include "Dialect/Chain.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

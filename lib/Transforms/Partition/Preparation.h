@@ -7,7 +7,7 @@
 #ifndef STOW_TRANSFORMS_PARTITION_PREPARATION_H
 #define STOW_TRANSFORMS_PARTITION_PREPARATION_H
 
-#include "Analysis/SharedState.h"
+#include "Analysis/Tensors/SharedState.h"
 #include "mlir/IR/Block.h"
 
 namespace stow {

@@ -7,7 +7,7 @@
 #ifndef STOW_TRANSFORMS_PARTITION_WRAPPING_H
 #define STOW_TRANSFORMS_PARTITION_WRAPPING_H
 
-#include "Analysis/OpGraph.h"
+#include "Analysis/Tensors/OpGraph.h"
 
 namespace stow {
 

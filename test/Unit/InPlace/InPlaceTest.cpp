@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/TensorLoad.h"
+#include "Analysis/Tensors/TensorLoad.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/BufferizableOpInterfaceImpl.h"
@@ -47,7 +47,9 @@ protected:
         return %2 : tensor<4xf32>
       })",
                                               &context);
-    return TensorLoad((*module->getOps<func::FuncOp>().begin()).front()).loads;
+    func::FuncOp function = *module->getOps<func::FuncOp>().begin();
+    TensorContext shared(function);
+    return TensorLoad(function.front(), shared).loads;
   }
 
   MLIRContext context{MLIRContext::Threading::DISABLED};

@@ -132,10 +132,10 @@ TEST(Pitfall, EverySlabFollowsTheFitRule) {
   Membership membership;
   cantFail(buildModel(footprints, model, membership));
   auto probe = [&](SomasRun::Fit fit) {
-    Budget budget(INT64_MAX);
+    StepLimit stepLimit(INT64_MAX);
     return runSomas(PieceTree(model), BlockSorter(model),
                     {SomasRun::Size, fit, /*sharedObjects=*/true}, maxBytes,
-                    budget)
+                    stepLimit)
         .offsets[3];
   };
   EXPECT_EQ(probe(SomasRun::Tightest), 35);

@@ -74,8 +74,8 @@ TEST(Search, SkylineAgreesWithPairSearch) {
 
     Placement optimum;
     optimum.height = 1000;
-    Budget budget(2'000'000);
-    if (!searchPairs(model, Lending(model, {}), -1, optimum, budget))
+    StepLimit stepLimit(2'000'000);
+    if (!searchPairs(model, Lending(model, {}), -1, optimum, stepLimit))
       continue;
     Bytes bound = findLowerBound(model).height;
     ASSERT_LE(bound, optimum.height);
@@ -85,7 +85,7 @@ TEST(Search, SkylineAgreesWithPairSearch) {
       Packing packing = optimum;
       for (auto [block, offset] : llvm::zip(model.blocks, packing.offsets))
         offset += block.isFixed() ? 0 : 600;
-      Budget ample(1'000'000'000);
+      StepLimit ample(1'000'000'000);
       return repairer.lowerTo(target, packing, seed, ample);
     };
     ASSERT_EQ(lowerTo(optimum.height), Verdict::Fits);

@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+using namespace stow::model;
 using namespace stow::tile;
 
 static constexpr int64_t rows = 64;
@@ -22,9 +23,10 @@ static Graph makeChain(const std::vector<int64_t> &widths, int64_t span = 1) {
     graph.values.push_back(
         {{rows}, rows * width, nullptr, input + 1, OpId(graph.ops.size())});
     Axis axis{0, rows, false, false, 1, {0}, {Access{0, 1, -span / 2, span}}};
-    graph.ops.push_back({{{input}}, {input + 1}, {axis}, 1e6});
+    graph.ops.push_back({{{input}}, {input + 1}, {axis}, 1e6, 1e-3});
   }
   graph.reusesInputs = false;
+  graph.secondsPerOperation = 1e-9;
   Op &exit = graph.ops.emplace_back();
   exit.uses = {{ValueId(widths.size())}};
   exit.isBarrier = true;

@@ -52,11 +52,6 @@ def write_caller(program, planned):
         1
     ]
     added = re.findall(r"memref<\S+?>", header)[len(arguments) :]
-    extra = [(f"%extra{n}", kind) for n, kind in enumerate(added)]
-    lines += [
-        f"{value} = memref.alloca() {{alignment = 64}} : {kind}"
-        for value, kind in extra
-    ]
     has_out_parameters = "bufferize.result" in header
     checked = [a for a in program.inputs if a not in program.donated]
 
@@ -68,10 +63,18 @@ def write_caller(program, planned):
             (f"%r{run}_{n}", r.type.memref) for n, r in enumerate(program.returned)
         ]
         results *= not has_out_parameters
+        extra = [(f"%extra{run}_{n}", kind) for n, kind in enumerate(added)]
         passed = [(f"%n{run}", "index"), *arguments, *extra]
         defined, kinds = (", ".join(result[n] for result in results) for n in (0, 1))
         operands, taken = (", ".join(operand[n] for operand in passed) for n in (0, 1))
         lines.append(f"%n{run} = arith.constant {counter} : index")
+        for n, (value, kind) in enumerate(extra):
+            # A caller has to know the size of a result that it provides.
+            size = f"{value}_rows" * ("?" in kind)
+            if size:
+                rows = len(program.expected[run][n])
+                lines.append(f"{size} = arith.constant {rows} : index")
+            lines.append(f"{value} = memref.alloca({size}) {{alignment = 64}} : {kind}")
         lines.append(
             f"{defined}{' = ' * bool(results)}call @{name}({operands}) : ({taken}) -> ({kinds})"
         )

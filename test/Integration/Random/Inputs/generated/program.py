@@ -1,5 +1,6 @@
 """A seeded program with one public function, and what calling it must give."""
 
+import functools
 import random
 
 from control_flow import ControlFlow
@@ -65,16 +66,17 @@ class Program(ControlFlow):
             made = getattr(self, name)()
             self.scope.tensors += made
 
-    def interpret(self):
-        """For each call, the checksums of the results and then of the arguments.
-
-        The globals keep what this leaves in them, so it can be asked only once.
-        """
+    @functools.cached_property
+    def expected(self):
+        """For each call, the results and then the arguments that are not donated."""
         buffers = [Buffer(self.inputs[buffer]) for buffer in self.buffers]
         tensors = [self.inputs[tensor] for tensor in self.tensors]
         kept = [self.inputs[t] for t in self.tensors if t not in self.donated]
-        sums = []
+        calls = []
         for counter in self.counters:
             results = self.kernel.run({}, counter, *buffers, *tensors)
-            sums += map(checksum, results + [b.contents for b in buffers] + kept)
-        return sums
+            calls.append(results + [b.contents for b in buffers] + kept)
+        return calls
+
+    def interpret(self):
+        return [checksum(value) for call in self.expected for value in call]

@@ -1,0 +1,68 @@
+//===- Sizes.cpp - How large a tensor or a buffer gets --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Target/Sizes.h"
+
+#include "Dialect/Chain.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "stow/Dialect/ByteSize.h"
+#include "stow/Dialect/MemoryOps.h"
+
+using namespace mlir;
+using namespace stow;
+
+Sizes::Function::Function(Operation *function) : bounds(Timeline(function)) {
+  auto note = [&](Value value) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    if (!type || type.hasStaticShape())
+      return;
+    // What is dynamic is negative, so any bound replaces it.
+    auto &shape = tensorShapes.try_emplace(type, type.getShape()).first->second;
+    for (auto [most, extent] : llvm::zip(shape, bounds.getLargestShape(value)))
+      most = std::max(most, extent);
+  };
+  function->walk([&](Block *block) {
+    llvm::for_each(block->getArguments(), note);
+    for (Operation &op : *block)
+      llvm::for_each(op.getResults(), note);
+  });
+}
+
+SmallVector<int64_t> Sizes::getLargestShape(Value value) {
+  if (!isa<MemRefType, RankedTensorType>(value.getType()))
+    return {};
+  auto type = cast<ShapedType>(value.getType());
+  SmallVector<int64_t> shape(type.getShape());
+  if (type.hasStaticShape())
+    return shape;
+  Operation *op =
+      value.getParentRegion()->getParentOfType<FunctionOpInterface>();
+  std::unique_ptr<Function> &function = functions[op];
+  if (!function)
+    function = std::make_unique<Function>(op);
+  bool isBuffer = isa<MemRefType>(type);
+  shape = isBuffer ? function->bounds.getLargestShape(value)
+                   : function->tensorShapes.lookup_or(type, shape);
+  llvm::replace(shape, ShapedType::kDynamic, isBuffer ? 1 : nominalExtent);
+  return shape;
+}
+
+int64_t Sizes::getElementBytes(Value value) const {
+  return getElementStride(getElementTypeOrSelf(value), layout).value_or(0);
+}
+
+int64_t Sizes::getBytes(Value value) {
+  if (auto slot = value.getDefiningOp<SlotOp>(); slot && slot.getBound())
+    return slot.getByteSize();
+  bool isBuffer = isa<BaseMemRefType>(value.getType());
+  if (!isBuffer && !isa<RankedTensorType>(value.getType()))
+    return 0;
+  uint64_t bytes = getElementBytes(value);
+  for (int64_t extent : getLargestShape(value))
+    bytes = llvm::SaturatingMultiply<uint64_t>(bytes, extent);
+  return std::min<uint64_t>(bytes, isBuffer ? INT64_MAX : maxTensorBytes);
+}

@@ -1,0 +1,29 @@
+//===- Derivations.h - What a result is computed from -----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_ANALYSIS_TENSORS_DERIVATIONS_H
+#define STOW_ANALYSIS_TENSORS_DERIVATIONS_H
+
+#include "mlir/IR/Operation.h"
+#include "llvm/ADT/SmallPtrSet.h"
+
+namespace stow {
+
+/// Whether `op` makes each of its results in one pass, in a buffer of its own.
+bool isRepeatable(mlir::Operation *op);
+
+/// What some results of a repeatable op depend on.
+struct OpSlice {
+  llvm::SmallVector<mlir::Value> reads;
+  /// For an op with several results, the ops of its body that are needed.
+  llvm::SmallPtrSet<mlir::Operation *, 16> body;
+};
+
+OpSlice sliceOp(llvm::ArrayRef<mlir::OpResult> results);
+
+} // namespace stow
+
+#endif // STOW_ANALYSIS_TENSORS_DERIVATIONS_H

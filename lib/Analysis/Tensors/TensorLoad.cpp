@@ -1,0 +1,37 @@
+//===- TensorLoad.cpp - Live bytes at each tensor op ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Analysis/Tensors/TensorLoad.h"
+
+using namespace mlir;
+using namespace stow;
+
+bool stow::holdsTensors(Operation *op) {
+  return op->getNumRegions() > 0 &&
+         op->walk([&](Operation *inner) {
+             return inner != op && llvm::any_of(inner->getResultTypes(),
+                                                llvm::IsaPred<TensorType>)
+                        ? WalkResult::interrupt()
+                        : WalkResult::advance();
+           }).wasInterrupted();
+}
+
+TensorLoad::TensorLoad(Block &block, TensorContext &context)
+    : graph(block, context.costs.sizes), sharing(findOverwrites(graph)),
+      scratch(graph.ops.size()) {
+  for (auto [op, bytes] : llvm::zip_equal(graph.ops, scratch))
+    if (holdsTensors(op))
+      for (Region &region : op->getRegions())
+        for (Block &inner : region)
+          bytes = std::max(bytes, context.peaks.contains(&inner)
+                                      ? context.peaks[&inner]
+                                      : TensorLoad(inner, context).peak);
+  addEmbeddings(sharing, graph, scratch);
+  loads = sumLoads(sharing, scratch);
+  peak = loads.empty() ? 0 : *llvm::max_element(loads);
+  if (isa<RegionBranchOpInterface>(block.getParentOp()))
+    context.peaks[&block] = peak;
+}

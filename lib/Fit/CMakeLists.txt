@@ -1,0 +1,9 @@
+stow_add_library(StowFit
+  Fit.cpp
+  Search.cpp
+  SwapLimits.cpp
+  Trials.cpp
+
+  USES_MLIR LINK_LIBS StowConversion StowReport StowScheduling StowSwapping
+  StowVerify
+)

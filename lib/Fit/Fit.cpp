@@ -1,0 +1,148 @@
+//===- Fit.cpp - Makes a module fit, or refuses it ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fit/Fit.h"
+
+#include "Allocation/IndexWidth.h"
+#include "Allocation/ModulePlanner.h"
+#include "Analysis/Tensors/TensorLoad.h"
+#include "Bufferization/Bufferize.h"
+#include "Conversion/LowerTensors.h"
+#include "Conversion/QuantizedSignatures.h"
+#include "Fit/DiagnosticCapture.h"
+#include "Fit/Search.h"
+#include "Fit/SwapLimits.h"
+#include "Report/Reports.h"
+#include "Verify/UndefinedReads.h"
+#include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/Attributes.h"
+
+using namespace mlir;
+using namespace stow;
+
+void stow::measureStage(StringRef stage, ModuleOp module,
+                        const PlannerOptions &options, StageLog &log) {
+  // The real stages report whatever goes wrong.
+  DiagnosticCapture silence(module.getContext());
+  OwningOpRef<ModuleOp> copy = cloneDetached(module);
+  storeQuantizedSignatures(*copy);
+  FailureOr<PlannedModule> planned = failure();
+  if (succeeded(lowerTensorOps(*copy)) && succeeded(bufferizeModule(*copy)))
+    planned = previewPlan(*copy, options);
+  log.add(stage, succeeded(planned) ? &planned->plan : nullptr);
+}
+
+/// Gives the report a row for each stage that led to `trial`.
+static void measureStages(const Trials &trials, const Trial &trial,
+                          StageLog &log) {
+  const FitSettings &options = trials.options;
+  bool hasTensors = holdsTensors(trial.untiled), isStale = true;
+  auto measure = [&](StringRef stage, ModuleOp before) {
+    if (!log.hasEntries() || (hasTensors && isStale))
+      measureStage(stage, before ? before : trial.untiled, options.planner,
+                   log);
+    else
+      log.repeat(stage);
+  };
+  if (trial.decisions.fuses)
+    measure("fuse", trials.getOriginal());
+  if (options.schedules)
+    measure("schedule", trials.getLowered(trial.decisions.fuses));
+  if (options.tiles) {
+    measure("tile", trial.untiled);
+    isStale = !trial.tiles.loops.empty();
+  }
+  if (options.insertsSwaps && options.bufferizes)
+    measure("insert-swaps", *trial.tiled);
+}
+
+static bool namesHostPool(ModuleOp module) {
+  auto target = module->getAttrOfType<TargetAttr>(annotation::target);
+  return target && llvm::any_of(target.getPools().getAsRange<PoolAttr>(),
+                                [](PoolAttr pool) {
+                                  return pool.getName() == annotation::hostPool;
+                                });
+}
+
+/// Adds to the options what the module's target says.
+static void readTarget(ModuleOp module, FitSettings &options) {
+  PlannerOptions &planner = options.planner;
+  planner.budget = getPools(module, planner).front().capacity;
+  // A static host arena would double the memory of a chip that has only one.
+  options.swaps.mayEvict &= planner.arena != ArenaSource::Global ||
+                            !options.onHost.empty() || planner.hostBudget ||
+                            namesHostPool(module);
+}
+
+static LogicalResult refuseTrial(Refusal refusal, const SearchResult &result,
+                                 const FitSettings &options,
+                                 const StageLog &log) {
+  if (refusal.leastBudget && options.insertsSwaps &&
+      refusal.pool != findHostPool(refusal.plan->pools))
+    explainSwapLimits(refusal, result.best->source, options.planner,
+                      options.swaps);
+  if (const Candidate *other = result.withoutEvictions)
+    refusal.withoutSwaps = {other->bytes, other->seconds};
+  return refuse(refusal, options.reports, log);
+}
+
+LogicalResult stow::fitModule(ModuleOp module, FitSettings options,
+                              StageLog &log) {
+  readTarget(module, options);
+  bool measures = options.bufferizes && reportsStages(options.reports);
+  bool isPlannable = !findUnplannableOp(module, options.planner.arena);
+  Trials trials(module, options, /*keepsTensors=*/measures);
+  SearchResult result;
+  Trial *trial = nullptr;
+  if (options.planner.budget && isPlannable) {
+    result = searchTrials(trials, *options.planner.budget);
+    trials.emitRemarks();
+    if (!result.best)
+      return failure();
+    trial = result.best->trial;
+  } else {
+    trial = trials.get({/*fuses=*/true, /*recomputes=*/true, TileGoal()});
+    if (!trial)
+      return failure();
+    bool hasCapacity =
+        llvm::any_of(getPools(module, options.planner),
+                     [](const Pool &pool) { return pool.capacity; });
+    if (isPlannable && (trials.usesHost || hasCapacity) &&
+        !(result.best =
+              trials.plan(trial, std::nullopt,
+                          options.insertsSwaps && options.swaps.mayEvict)))
+      return failure();
+  }
+
+  if (measures)
+    measureStages(trials, *trial, log);
+  if (result.best) {
+    // It may have been planned for another budget.
+    for (Pool &pool : result.best->plan.pools)
+      pool.capacity = pool.takesBudget ? options.planner.budget : pool.capacity;
+    if (std::optional<Refusal> refusal = findRefusal(result.best->plan))
+      return refuseTrial(std::move(*refusal), result, options, log);
+  }
+  emitTileRemarks(trial->tiles);
+  takeContents(module, result.best ? result.best->module : *trial->bufferized);
+  if (trial->hasMarkedReads)
+    unmarkFunctionsWithoutSwaps(module);
+  return success();
+}
+
+void stow::tileToFit(ModuleOp module, FitSettings options) {
+  options.swaps.mayEvict = false;
+  readTarget(module, options);
+  Trials trials(module, options, /*keepsTensors=*/true);
+  Candidate *best = [&] {
+    DiagnosticCapture silence(module.getContext());
+    return searchTrials(trials, *options.planner.budget).best;
+  }();
+  if (!best || !best->trial->decisions.tiles)
+    return;
+  emitTileRemarks(best->trial->tiles);
+  takeContents(module, *best->trial->tiled);
+}

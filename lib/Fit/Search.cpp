@@ -1,0 +1,176 @@
+//===- Search.cpp - The one loop over tensor decisions --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fit/Search.h"
+
+using namespace mlir;
+using namespace stow;
+
+/// How often a target is lowered before the lowest peak is taken.
+static constexpr int maxAttempts = 6;
+/// The share of the work that halos may add if less does not fit.
+static constexpr double mostExtraWork = 1;
+
+static bool fits(const Candidate *candidate, int64_t budget) {
+  return candidate && !candidate->isHopeless && candidate->bytes <= budget;
+}
+
+namespace {
+class Search {
+public:
+  explicit Search(Trials &trials)
+      : trials(trials),
+        mayEvict(trials.options.insertsSwaps && trials.options.swaps.mayEvict) {
+  }
+
+  SearchResult run(int64_t budget);
+
+private:
+  /// Only reordered; the lowest peak; and the lowest for much more work.
+  enum Level : uint8_t { Plain, Thrifty, Lavish };
+
+  Candidate *getSmallest(bool fuses, Level level, bool evicts);
+  Candidate *findSmallest(bool evicts);
+  Candidate *speedUpSwaps(Candidate *fitting, int64_t budget);
+  Candidate *loosenTiles(Candidate *fitting, int64_t budget);
+  Candidate *findQuickest(bool fuses, int64_t budget);
+  Candidate *findQuickest(int64_t budget);
+
+  Trials &trials;
+  bool mayEvict;
+  std::optional<Trial *> levels[2][3];
+};
+} // namespace
+
+Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
+  std::optional<Trial *> &trial = levels[fuses][level];
+  if (!trial) {
+    Decisions decisions{fuses, /*recomputes=*/level != Plain};
+    if (level != Plain)
+      decisions.tiles =
+          level == Lavish ? TileGoal{0, mostExtraWork} : TileGoal();
+    trial = trials.get(decisions);
+  }
+  return trials.planSmallest(*trial, evicts);
+}
+
+/// Plans the swaps again, so that they use the room that the budget leaves.
+Candidate *Search::speedUpSwaps(Candidate *fitting, int64_t budget) {
+  if (!fitting->mayEvict && !trials.usesHost)
+    return fitting;
+  Candidate *quicker = trials.plan(fitting->trial, budget, fitting->mayEvict);
+  return fits(quicker, budget) ? quicker : fitting;
+}
+
+/// Tiles only as much as the budget needs. Estimates know nothing of alignment,
+/// gaps and callees, so each miss lowers the target by as much as it missed.
+Candidate *Search::loosenTiles(Candidate *fitting, int64_t budget) {
+  Decisions decisions = fitting->trial->decisions;
+  if (!decisions.tiles || budget - fitting->bytes <= budget / 100)
+    return fitting;
+  int64_t &target = decisions.tiles->bytes = budget;
+  for (int attempt = 1;
+       attempt <= maxAttempts && target > fitting->trial->tiles.peak;
+       ++attempt) {
+    Candidate *looser =
+        trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
+    if (fits(looser, budget))
+      return looser;
+    if (!looser)
+      break;
+    target = std::min(target, looser->trial->tiles.peak) -
+             std::max(looser->bytes - budget, (target >> 8) << attempt);
+  }
+  return fitting;
+}
+
+Candidate *Search::findQuickest(bool fuses, int64_t budget) {
+  Candidate *best = nullptr;
+  for (Level level : {Plain, Thrifty, Lavish}) {
+    Candidate *resident = getSmallest(fuses, level, /*evicts=*/false);
+    if (!fits(resident, budget))
+      continue;
+    best = speedUpSwaps(loosenTiles(resident, budget), budget);
+    // Only a plan that repeats much work has to compete with swaps.
+    if (level != Lavish)
+      return best;
+  }
+  if (!mayEvict)
+    return best;
+
+  // Swaps cost less the less there is to move, so a trial is worth a search if
+  // it starts much lower than those before it, or if they did not fit.
+  int64_t worthwhile = INT64_MAX;
+  for (Level level : {Thrifty, Lavish, Plain}) {
+    Candidate *resident = getSmallest(fuses, level, /*evicts=*/false);
+    if (!resident || resident->bytes >= worthwhile ||
+        (best && resident->seconds >= best->seconds))
+      continue;
+    Candidate *smallest = getSmallest(fuses, level, /*evicts=*/true);
+    if (!fits(smallest, budget))
+      continue;
+    Candidate *quickest = speedUpSwaps(smallest, budget);
+    if (!best || quickest->seconds < best->seconds)
+      best = quickest;
+    worthwhile = resident->bytes - resident->bytes / 4;
+  }
+  return best;
+}
+
+Candidate *Search::findQuickest(int64_t budget) {
+  // A fused op needs all its operands at once, where swaps could have brought
+  // them in turn.
+  Candidate *fused = findQuickest(/*fuses=*/true, budget);
+  return fused || !mayEvict ? fused : findQuickest(/*fuses=*/false, budget);
+}
+
+Candidate *Search::findSmallest(bool evicts) {
+  Candidate *best = nullptr;
+  for (bool fuses : {true, false})
+    for (Level level : {Plain, Thrifty, Lavish})
+      if (Candidate *next =
+              fuses || evicts ? getSmallest(fuses, level, evicts) : nullptr;
+          next && (!best || std::tie(next->isHopeless, next->bytes) <
+                                std::tie(best->isHopeless, best->bytes)))
+        best = next;
+  return best;
+}
+
+SearchResult Search::run(int64_t budget) {
+  Candidate *plain = getSmallest(/*fuses=*/true, Plain, /*evicts=*/false);
+  if (!plain || hasUnboundedPool(plain->plan))
+    return {plain};
+  if (Candidate *quickest = findQuickest(budget))
+    return {quickest};
+
+  Candidate *resident = findSmallest(/*evicts=*/false);
+  Candidate *smallest = mayEvict ? findSmallest(/*evicts=*/true) : nullptr;
+  if (!smallest || std::tie(resident->isHopeless, resident->bytes) <=
+                       std::tie(smallest->isHopeless, smallest->bytes))
+    smallest = resident;
+  if (smallest->isHopeless)
+    return {smallest};
+
+  // The plan to recommend is the one that the least budget gets. If it comes
+  // out smaller still, it counts only if its offsets owe nothing to that
+  // budget.
+  Candidate *best = findQuickest(smallest->bytes);
+  if (best->bytes < smallest->bytes) {
+    PlannerOptions unlimited = trials.options.planner;
+    unlimited.budget.reset();
+    FailureOr<PlannedModule> again = previewPlan(best->module, unlimited);
+    if (failed(again) || getNeededBudget(again->plan) != best->bytes)
+      best = smallest;
+  }
+  return {best, best->bytes < resident->bytes && best->mayEvict &&
+                        !resident->isHopeless
+                    ? resident
+                    : nullptr};
+}
+
+SearchResult stow::searchTrials(Trials &trials, int64_t budget) {
+  return Search(trials).run(budget);
+}

@@ -1,0 +1,208 @@
+//===- Trials.cpp - Carries out decisions on copies -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fit/Trials.h"
+
+#include "Allocation/IndexWidth.h"
+#include "Allocation/ModulePlanner.h"
+#include "Analysis/Tensors/TensorLoad.h"
+#include "Bufferization/Bufferize.h"
+#include "Conversion/GPU/Stacks.h"
+#include "Conversion/LowerTensors.h"
+#include "Fit/DiagnosticCapture.h"
+#include "Fit/Fit.h"
+#include "Scheduling/Schedule.h"
+#include "Swapping/HostPlacement.h"
+#include "Verify/UndefinedReads.h"
+#include "mlir/IR/Remarks.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "stow-fit"
+
+using namespace mlir;
+using namespace stow;
+
+Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
+    : options(options), module(module), keepsTensors(keepsTensors),
+      hasTensors(holdsTensors(module)) {
+  if (options.fuse && hasTensors && (keepsTensors || options.planner.budget))
+    original = cloneDetached(module);
+}
+
+Trials::Variant *Trials::getVariant(bool fuses) {
+  std::optional<Variant> &variant = variants[fuses];
+  if (variant)
+    return variant->ordered ? &*variant : nullptr;
+  variant.emplace();
+  if (fuses && failed(options.fuse()))
+    return nullptr;
+  OwningOpRef<ModuleOp> copy =
+      cloneDetached(!fuses && original ? *original : module);
+  if (options.lowersTensors && failed(lowerTensorOps(*copy)))
+    return nullptr;
+  if (keepsTensors)
+    variant->lowered = copy->clone();
+  if (options.schedules)
+    reorderFunctions(*copy);
+  variant->ordered = std::move(copy);
+  return &*variant;
+}
+
+/// Swaps are checked against the reads that the program makes without them.
+static void markReads(Trial &trial, ModuleOp bufferized) {
+  if (!std::exchange(trial.hasMarkedReads, true))
+    markBeforeSwapping(bufferized);
+}
+
+LogicalResult Trials::bufferize(Trial &trial, ModuleOp copy) {
+  LogicalResult bufferized = success();
+  if (options.bufferizes)
+    copy.getContext()->executeAction<BufferizeTrialAction>(
+        [&] { bufferized = bufferizeModule(copy); }, {copy.getOperation()});
+  if (failed(bufferized))
+    return failure();
+  if (options.preparesGpu)
+    prepareForGpu(copy);
+  usesHost = options.insertsSwaps &&
+             !findUnplannableOp(copy, options.planner.arena) &&
+             (!options.onHost.empty() || usesHostPool(copy));
+  if (!usesHost)
+    return success();
+  markReads(trial, copy);
+  return placeOnHost(copy, options.onHost, options.planner);
+}
+
+Trial *Trials::get(Decisions decisions) {
+  std::optional<DiagnosticCapture> silence;
+  if (!trials.empty())
+    silence.emplace(module.getContext());
+  decisions.fuses = options.fuse && (decisions.fuses || !original);
+  Variant *variant = getVariant(decisions.fuses);
+  if (!variant)
+    return nullptr;
+
+  decisions.recomputes &= options.schedules && hasTensors;
+  if (decisions.recomputes && !variant->recomputed) {
+    variant->recomputed = variant->ordered->clone();
+    if (!recomputeInFunctions(**variant->recomputed))
+      variant->recomputed = OwningOpRef<ModuleOp>();
+  }
+  decisions.recomputes = decisions.recomputes && *variant->recomputed;
+  ModuleOp untiled =
+      decisions.recomputes ? **variant->recomputed : *variant->ordered;
+
+  OwningOpRef<ModuleOp> copy;
+  TileOutcome tiles;
+  if (decisions.tiles && options.tiles && hasTensors) {
+    copy = untiled.clone();
+    tiles = tileFunctions(*copy, *decisions.tiles);
+  }
+  if (tiles.loops.empty())
+    decisions.tiles.reset();
+  for (Trial &known : trials)
+    if (known.untiled == untiled && known.tiles.loops == tiles.loops) {
+      known.tiles.peak = std::max(known.tiles.peak, tiles.peak);
+      return known.bufferized ? &known : nullptr;
+    }
+
+  LDBG() << "trial " << trials.size() + 1 << ": fuses " << decisions.fuses
+         << ", recomputes " << decisions.recomputes << ", "
+         << tiles.loops.size() << " loops";
+  Trial &trial = trials.emplace_back(Trial{decisions, tiles, untiled});
+  if (!copy)
+    copy = untiled.clone();
+  if (keepsTensors)
+    trial.tiled = copy->clone();
+  if (failed(bufferize(trial, *copy)))
+    return nullptr;
+  trial.bufferized = std::move(copy);
+  return &trial;
+}
+
+static bool isHopeless(const ModulePlan &plan) {
+  for (auto [index, pool] : llvm::enumerate(plan.pools))
+    if (!pool.takesBudget && pool.capacity &&
+        getNeed(plan, index) > *pool.capacity)
+      return true;
+  return hasUnboundedPool(plan);
+}
+
+Candidate *Trials::plan(Trial *trial, std::optional<int64_t> budget,
+                        bool mayEvict) {
+  std::optional<DiagnosticCapture> silence;
+  if (!candidates.empty())
+    silence.emplace(module.getContext());
+  ModuleOp source = *trial->bufferized;
+  if (mayEvict)
+    markReads(*trial, source);
+  PlannerOptions planner = options.planner;
+  planner.budget = budget;
+  FailureOr<SwappedModule> swapped = failure();
+  if (options.insertsSwaps)
+    swapped = swapPools(source, planner, {options.swaps.solver, mayEvict});
+  else if (FailureOr<PlannedModule> planned = previewPlan(source, planner);
+           succeeded(planned))
+    swapped = SwappedModule{std::move(*planned), source};
+  if (failed(swapped))
+    return nullptr;
+
+  Candidate &result =
+      candidates.emplace_back(Candidate{std::move(*swapped), trial, mayEvict});
+  result.bytes = getNeededBudget(result.plan);
+  result.seconds = predictSeconds(result.plan);
+  result.isHopeless = isHopeless(result.plan);
+  LDBG() << (mayEvict ? "with" : "without") << " evictions, for a budget of "
+         << budget << ": " << result.bytes << " bytes, " << result.seconds
+         << " s";
+  return &result;
+}
+
+Candidate *Trials::planSmallest(Trial *trial, bool mayEvict) {
+  if (!trial)
+    return nullptr;
+  std::optional<Candidate *> &smallest = trial->smallest[mayEvict];
+  // Without swaps the real budget is given, for which offsets are searched
+  // harder if they just miss it.
+  if (!smallest)
+    smallest = plan(trial, mayEvict || usesHost ? 0 : options.planner.budget,
+                    mayEvict);
+  return *smallest;
+}
+
+/// The live bytes that the tensor model expects.
+static int64_t estimatePeak(const Trial &trial) {
+  if (trial.decisions.tiles)
+    return trial.tiles.peak;
+  int64_t peak = 0;
+  trial.untiled->walk([&](FunctionOpInterface function) {
+    TensorContext context(function);
+    for (Block &block : function.getFunctionBody())
+      peak = std::max(peak, TensorLoad(block, context).peak);
+  });
+  return peak;
+}
+
+void Trials::emitRemarks() {
+  for (const Trial &trial : trials) {
+    remark::detail::InFlightRemark note = remark::analysis(
+        module.getLoc(), remark::RemarkOpts::name("Trial").category("stow"));
+    if (!note)
+      return;
+    note << remark::metric("Fuses", trial.decisions.fuses)
+         << remark::metric("Recomputes", trial.decisions.recomputes)
+         << remark::metric("Loops", trial.tiles.loops.size())
+         << remark::metric("Estimate", estimatePeak(trial));
+    for (const std::optional<Candidate *> &smallest : trial.smallest) {
+      if (!smallest || !*smallest)
+        continue;
+      std::string suffix = (*smallest)->mayEvict ? "WithSwaps" : "";
+      note << remark::metric("Bytes" + suffix, (*smallest)->bytes)
+           << remark::metric(
+                  "Seconds" + suffix,
+                  llvm::formatv("{0:e3}", (*smallest)->seconds).str());
+    }
+  }
+}

@@ -1,0 +1,100 @@
+//===- Trials.h - Carries out decisions on copies ---------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_FIT_TRIALS_H
+#define STOW_FIT_TRIALS_H
+
+#include "Fit/FitSettings.h"
+#include "Scheduling/TileBlocks.h"
+#include "Swapping/SwapPools.h"
+
+#include <deque>
+
+namespace stow {
+
+/// What a trial does to the tensors, beside reordering them.
+struct Decisions {
+  bool fuses = false, recomputes = false;
+  std::optional<TileGoal> tiles;
+};
+
+struct Candidate;
+
+/// The module with some decisions carried out. It is bufferized once.
+struct Trial {
+  /// Without those that changed nothing.
+  Decisions decisions;
+  TileOutcome tiles;
+  /// Before and after tiling. The latter only if it is to be kept.
+  mlir::ModuleOp untiled;
+  mlir::OwningOpRef<mlir::ModuleOp> tiled;
+  /// Null if that failed.
+  mlir::OwningOpRef<mlir::ModuleOp> bufferized;
+  /// Its smallest plans, without and with evictions. Null if they failed.
+  std::optional<Candidate *> smallest[2];
+  bool hasMarkedReads = false;
+};
+
+/// A trial with swaps and offsets.
+struct Candidate : SwappedModule {
+  Trial *trial = nullptr;
+  bool mayEvict = false;
+  /// The least budget that holds it.
+  int64_t bytes = 0;
+  double seconds = 0;
+  /// A size has no bound, or a pool other than the budget's is too small.
+  bool isHopeless = false;
+};
+
+/// Makes trials and their plans, each once. Only the first trial shows its
+/// errors: whatever fails later is merely not a candidate.
+class Trials {
+public:
+  /// With `keepsTensors`, all stages of a trial stay at hand.
+  Trials(mlir::ModuleOp module, const FitSettings &options, bool keepsTensors);
+
+  /// Null if a stage fails.
+  Trial *get(Decisions decisions);
+  /// The quickest plan within `budget`, or else the smallest.
+  Candidate *plan(Trial *trial, std::optional<int64_t> budget, bool mayEvict);
+  /// A plan that does not fit is the same whatever the budget.
+  Candidate *planSmallest(Trial *trial, bool mayEvict);
+
+  /// The module as it came, and as the scheduler got it, if they are kept.
+  mlir::ModuleOp getOriginal() const { return *original; }
+  mlir::ModuleOp getLowered(bool fuses) const {
+    return *variants[fuses]->lowered;
+  }
+
+  /// One for each trial.
+  void emitRemarks();
+
+  const FitSettings &options;
+  /// Whether buffers live on the host, so that every plan swaps.
+  bool usesHost = false;
+
+private:
+  /// The stages that the trials of the fused or the unfused program share.
+  struct Variant {
+    mlir::OwningOpRef<mlir::ModuleOp> lowered, ordered;
+    /// Null if nothing is worth recomputing.
+    std::optional<mlir::OwningOpRef<mlir::ModuleOp>> recomputed;
+  };
+
+  Variant *getVariant(bool fuses);
+  mlir::LogicalResult bufferize(Trial &trial, mlir::ModuleOp copy);
+
+  mlir::ModuleOp module;
+  bool keepsTensors, hasTensors;
+  mlir::OwningOpRef<mlir::ModuleOp> original;
+  std::optional<Variant> variants[2];
+  std::deque<Trial> trials;
+  std::deque<Candidate> candidates;
+};
+
+} // namespace stow
+
+#endif // STOW_FIT_TRIALS_H

@@ -1,0 +1,9 @@
+stow_add_library(StowScheduling
+  LoopBuilder.cpp
+  Recompute.cpp
+  Reorder.cpp
+  Schedule.cpp
+  TileBlocks.cpp
+
+  USES_MLIR LINK_LIBS StowBufferization
+)

@@ -1,0 +1,22 @@
+//===- Reorder.h - Gives a block the order with the lowest peak -*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_SCHEDULING_REORDER_H
+#define STOW_SCHEDULING_REORDER_H
+
+#include "Analysis/Tensors/TensorLoad.h"
+
+namespace stow {
+
+/// Reorders the ops of `block` if that lowers its `TensorLoad` peak. No op
+/// passes one of the `fences`.
+void reorder(mlir::Block &block,
+             const llvm::DenseSet<mlir::Operation *> &fences,
+             TensorContext &context);
+
+} // namespace stow
+
+#endif // STOW_SCHEDULING_REORDER_H

@@ -1,0 +1,46 @@
+//===- TileBlocks.h - Tiles functions for a peak of live bytes --*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_SCHEDULING_TILEBLOCKS_H
+#define STOW_SCHEDULING_TILEBLOCKS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace stow {
+
+struct TileGoal {
+  /// The live bytes to stay within. Zero asks for as few as can be had.
+  int64_t bytes = 0;
+  /// The share of the work that recomputed halos may add.
+  double extraWork = 0.1;
+};
+
+struct TiledLoop {
+  mlir::Location location;
+  size_t numOps = 0;
+  /// The extent of its last op's slices.
+  int64_t sliceSize = 0;
+
+  bool operator==(const TiledLoop &other) const {
+    return location == other.location && numOps == other.numOps &&
+           sliceSize == other.sliceSize;
+  }
+};
+
+struct TileOutcome {
+  /// The estimated live bytes of the function that needs most.
+  int64_t peak = 0;
+  std::vector<TiledLoop> loops;
+};
+
+/// Tiles every function in `root`, which may be one itself.
+TileOutcome tileFunctions(mlir::Operation *root, TileGoal goal);
+
+void emitTileRemarks(const TileOutcome &outcome);
+
+} // namespace stow
+
+#endif // STOW_SCHEDULING_TILEBLOCKS_H
