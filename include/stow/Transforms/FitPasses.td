@@ -20,6 +20,24 @@ def BoundaryPass : Pass<"stow-boundary", "::mlir::ModuleOp"> {
     result is. For a memref that is known once the function is bufferized, so
     `stow-fit` and `stow-insert-swaps` take `host=` too. They also mark the
     globals that tensor constants become.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = math.exp %x : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-boundary=host=arguments` gives:
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32> {stow.pool = "host"}) -> tensor<4xf32> {
+      %y = math.exp %x : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let options = [hostOption];
 }
@@ -36,6 +54,37 @@ def Fit : Pass<"stow-fit", "::mlir::ModuleOp"> {
     If nothing fits, the error names the cause and the least budget that works.
     `--remarks-filter=stow` shows each trial, and `--debug-only=stow-fit` follows
     the search.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<64x64xf32>, %w: tensor<64x4xf32>) -> tensor<64x4xf32> {
+      %zero = arith.constant dense<0.0> : tensor<64x4xf32>
+      %a = math.exp %x : tensor<64x64xf32>
+      %b = linalg.matmul ins(%a, %w : tensor<64x64xf32>, tensor<64x4xf32>)
+          outs(%zero : tensor<64x4xf32>) -> tensor<64x4xf32>
+      return %b : tensor<64x4xf32>
+    }
+    ```
+
+    `stow-opt --stow-fit=budget=12KiB` gives this, where only half of `%a` exists at a time:
+
+    ```mlir
+    func.func @f(%x: memref<64x64xf32>, %w: memref<64x4xf32>) -> memref<64x4xf32> {
+      ...
+      scf.for %i = %c0 to %c2 step %c1 {
+        ...
+        %a = memref.alloc() {alignment = 64 : i64} : memref<32x64xf32>
+        linalg.generic {...} ins(%rows : memref<32x64xf32, ...>) outs(%a : memref<32x64xf32>) {
+          ...
+        }
+        ...
+        linalg.matmul ins(%a, %w : memref<32x64xf32>, memref<64x4xf32>) outs(...)
+        ...
+      }
+      return %b : memref<64x4xf32>
+    }
+    ```
   }];
   let options = plannerOptions # [
     hostOption,
@@ -56,6 +105,26 @@ def MeasureStage : Pass<"stow-measure-stage", "::mlir::ModuleOp"> {
     Bufferizes and plans a copy of the module, and leaves the module as it is.
     The next report of the same pass manager gets a row for `stage`, with the
     bytes that it saved.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
+      %a = stow.shuffle %x permute [1, 0] : tensor<4x8xf32> -> tensor<8x4xf32>
+      %b = math.exp %a : tensor<8x4xf32>
+      %c = stow.shuffle %b permute [1, 0] : tensor<8x4xf32> -> tensor<4x8xf32>
+      return %c : tensor<4x8xf32>
+    }
+    ```
+
+    `stow-opt --stow-measure-stage=stage=shuffles --stow-canonicalize --stow-bufferize --stow-plan-memory=report=-` prints:
+
+    ```text
+    stages of @f in device
+      no reuse: 256 bytes
+      plan-memory: 256 bytes, saves 0
+      shuffles: 128 bytes, saves 128
+    ```
   }];
   let options = plannerOptions # [
     Option<"stage", "stage", "std::string", [{""}], "The name of the row">

@@ -19,6 +19,28 @@ def PrepareGpu : Pass<"stow-prepare-gpu", "::mlir::ModuleOp"> {
 
     The module is marked `gpu.container_module`, so that the C header says which
     pointers are the device's.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %a = memref.alloca() : memref<16xf32>
+      linalg.exp ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+      return
+    }
+    ```
+
+    `stow-opt --stow-prepare-gpu` gives:
+
+    ```mlir
+    module attributes {gpu.container_module} {
+      func.func @f(%x: memref<16xf32>) {
+        %a = memref.alloc() : memref<16xf32>
+        linalg.exp ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+        return
+      }
+    }
+    ```
   }];
 }
 
@@ -32,6 +54,37 @@ def LowerGpu : Pass<"stow-lower-gpu", "::mlir::ModuleOp"> {
 
     An op that would touch device memory from the host is an error, and the
     module is then unchanged.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %arena = stow.arena "device" alignment 64 : memref<64xi8>
+      %a = stow.slot %arena[0] : memref<64xi8> to memref<16xf32>
+      linalg.abs ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+      return
+    }
+    ```
+
+    `stow-opt --stow-lower-gpu` gives:
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %start = gpu.wait async
+      %arena, %made = gpu.alloc async [%start] () : memref<64xi8>
+      %c0 = arith.constant 0 : index
+      %a = memref.view %arena[%c0][] : memref<64xi8> to memref<16xf32>
+      ...
+      %ran = gpu.launch_func async [%made] @stow_kernels::@kernel0 ...
+          args(%x : memref<16xf32>, %a : memref<16xf32>)
+      %freed = gpu.dealloc async [%ran] %arena : memref<64xi8>
+      gpu.wait [%freed]
+      return
+    }
+    gpu.module @stow_kernels {
+      ...
+    }
+    ```
   }];
 }
 

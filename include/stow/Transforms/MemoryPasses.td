@@ -15,6 +15,28 @@ def AdoptFilledBuffers : Pass<"stow-adopt-filled-buffers"> {
     A partial bufferization, such as torch-mlir's of scans, sorts and scatters,
     leaves a `bufferization.to_tensor` ahead of the writes that give the tensor
     its value. This pass moves it behind them, and marks it `restrict`.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: f32) -> tensor<4xf32> {
+      %buffer = memref.alloc() : memref<4xf32>
+      %t = bufferization.to_tensor %buffer : memref<4xf32> to tensor<4xf32>
+      linalg.fill ins(%x : f32) outs(%buffer : memref<4xf32>)
+      return %t : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-adopt-filled-buffers` gives:
+
+    ```mlir
+    func.func @f(%x: f32) -> tensor<4xf32> {
+      %buffer = memref.alloc() : memref<4xf32>
+      linalg.fill ins(%x : f32) outs(%buffer : memref<4xf32>)
+      %t = bufferization.to_tensor %buffer restrict writable : memref<4xf32> to tensor<4xf32>
+      return %t : tensor<4xf32>
+    }
+    ```
   }];
 }
 
@@ -25,9 +47,32 @@ def LowerTosa : Pass<"stow-lower-tosa", "::mlir::ModuleOp"> {
     they follow the specification. Variables become `ml_program` globals, and
     control flow becomes `scf`. Shapes are inferred for unranked tensors.
 
-    No folder of upstream's runs, and no profile is validated. `stow.*` attributes pass
-    from each TOSA op to the ops that replace it. An op that cannot be lowered
-    is an error. A module without TOSA is left as it is.
+    None of upstream's folds runs, and no profile is validated. `stow.*`
+    attributes pass from each TOSA op to the ops that replace it. An op that
+    cannot be lowered is an error. A module without TOSA is left as it is.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = tosa.exp %x : (tensor<4xf32>) -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-lower-tosa` gives:
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %e = tensor.empty() : tensor<4xf32>
+      %y = linalg.generic {...} ins(%x : tensor<4xf32>) outs(%e : tensor<4xf32>) {
+      ^bb0(%in: f32, %out: f32):
+        %exp = math.exp %in : f32
+        linalg.yield %exp : f32
+      } -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
 }
 
@@ -37,6 +82,29 @@ def LowerElementwise : Pass<"stow-lower-elementwise"> {
     Every result gets a `tensor.empty` of its own as its destination.
     Upstream's `convert-elementwise-to-linalg` takes an operand instead, which
     bufferization then overwrites or copies.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = math.exp %x : tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-lower-elementwise` gives:
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %e = tensor.empty() : tensor<4xf32>
+      %y = linalg.generic {...} ins(%x : tensor<4xf32>) outs(%e : tensor<4xf32>) {
+      ^bb0(%in: f32, %out: f32):
+        %exp = math.exp %in : f32
+        linalg.yield %exp : f32
+      } -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::linalg::LinalgDialect",
                            "::mlir::tensor::TensorDialect"];
@@ -48,6 +116,25 @@ def StoreQuantizedSignatures : Pass<"stow-store-quantized-signatures"> {
     A memref cannot hold a quantized type, so functions take and return the
     stored integers instead. Upstream's pass for this also runs folders, and so
     drops the rounding of a quantize and dequantize pair.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<4x!quant.uniform<i8:f32, 0.5>>) -> tensor<4xf32> {
+      %y = stow.typecvt %x : tensor<4x!quant.uniform<i8:f32, 0.5>> -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-store-quantized-signatures` gives:
+
+    ```mlir
+    func.func @f(%stored: tensor<4xi8>) -> tensor<4xf32> {
+      %x = quant.scast %stored : tensor<4xi8> to tensor<4x!quant.uniform<...>>
+      %y = stow.typecvt %x : tensor<4x!quant.uniform<...>> -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }
+    ```
   }];
 }
 
@@ -66,6 +153,28 @@ def Bufferize : Pass<"stow-bufferize", "::mlir::ModuleOp"> {
       offset 0 of one, that the caller frees.
 
     Nothing is freed yet; that is left to `stow-plan-memory`.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %e = tensor.empty() : tensor<4xf32>
+      %a = linalg.exp ins(%x : tensor<4xf32>) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+      %b = linalg.abs ins(%a : tensor<4xf32>) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+      return %b : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-bufferize` gives this, where the second op writes over its input:
+
+    ```mlir
+    func.func @f(%x: memref<4xf32>) -> memref<4xf32> {
+      %a = memref.alloc() {alignment = 64 : i64} : memref<4xf32>
+      linalg.exp ins(%x : memref<4xf32>) outs(%a : memref<4xf32>)
+      linalg.abs ins(%a : memref<4xf32>) outs(%a : memref<4xf32>)
+      return %a : memref<4xf32>
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::affine::AffineDialect",
                            "::mlir::bufferization::BufferizationDialect",
@@ -93,13 +202,38 @@ def InsertSwaps : Pass<"stow-insert-swaps", "::mlir::ModuleOp"> {
     If no swaps can meet the budget, the error names the cause and the least
     budget that works, and the module is unchanged.
 
+    For example, from
+
     ```mlir
-    %out = stow.swap_out %a to %host : memref<16xf32> to memref<16xf32>
-    stow.wait %out
-    // ... ops that need the bytes of %a ...
-    %b = memref.alloc() : memref<16xf32>
-    %in = stow.swap_in %host to %b : memref<16xf32> to memref<16xf32>
-    stow.wait %in
+    func.func @f(%x: memref<16xf32>, %y: memref<16xf32>) {
+      %a = memref.alloc() : memref<16xf32>
+      linalg.exp ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+      %b = memref.alloc() : memref<16xf32>
+      linalg.log ins(%x : memref<16xf32>) outs(%b : memref<16xf32>)
+      memref.copy %b, %x : memref<16xf32> to memref<16xf32>
+      memref.copy %a, %y : memref<16xf32> to memref<16xf32>
+      return
+    }
+    ```
+
+    `stow-opt --stow-insert-swaps=budget=64` gives this, where `%a` leaves to make room for `%b`:
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>, %y: memref<16xf32>) attributes {...} {
+      %a = memref.alloc() : memref<16xf32>
+      %host = memref.alloc() {..., stow.pool = "host"} : memref<16xf32>
+      linalg.exp ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+      %b = memref.alloc() : memref<16xf32>
+      %out = stow.swap_out %a to %host : memref<16xf32> to memref<16xf32>
+      stow.wait %out
+      linalg.log ins(%x : memref<16xf32>) outs(%b : memref<16xf32>)
+      memref.copy %b, %x : memref<16xf32> to memref<16xf32>
+      %back = memref.alloc() {...} : memref<16xf32>
+      %in = stow.swap_in %host to %back : memref<16xf32> to memref<16xf32>
+      stow.wait %in
+      memref.copy %back, %y : memref<16xf32> to memref<16xf32>
+      return
+    }
     ```
   }];
   let options = plannerOptions # [
@@ -138,6 +272,37 @@ def PlanMemory : Pass<"stow-plan-memory", "::mlir::ModuleOp"> {
     why. The module is unchanged if the pass fails.
 
     Offsets are proved optimal only where the report says so.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %a = memref.alloc() : memref<16xf32>
+      %b = memref.alloc() : memref<16xf32>
+      %c = memref.alloc() : memref<16xf32>
+      linalg.exp ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+      linalg.exp ins(%a : memref<16xf32>) outs(%b : memref<16xf32>)
+      linalg.exp ins(%b : memref<16xf32>) outs(%c : memref<16xf32>)
+      memref.copy %c, %x : memref<16xf32> to memref<16xf32>
+      return
+    }
+    ```
+
+    `stow-opt --stow-plan-memory` gives this, where `%c` reuses the bytes of `%a`:
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) attributes {..., stow.arena_size = 128 : i64} {
+      %arena = stow.arena "device" alignment 64 : memref<128xi8>
+      %a = stow.slot %arena[0] : memref<128xi8> to memref<16xf32>
+      %b = stow.slot %arena[64] : memref<128xi8> to memref<16xf32>
+      %c = stow.slot %arena[0] : memref<128xi8> to memref<16xf32>
+      linalg.exp ins(%x : memref<16xf32>) outs(%a : memref<16xf32>)
+      linalg.exp ins(%a : memref<16xf32>) outs(%b : memref<16xf32>)
+      linalg.exp ins(%b : memref<16xf32>) outs(%c : memref<16xf32>)
+      memref.copy %c, %x : memref<16xf32> to memref<16xf32>
+      return
+    }
+    ```
   }];
   let options = plannerOptions # [
     reportOption,
@@ -173,6 +338,28 @@ def VerifyPlan : Pass<"stow-verify-plan", "::mlir::ModuleOp"> {
     - an op other than a swap that touches a host buffer;
     - a slot that is misaligned, or that lies in a reserved range;
     - a function that takes more of a pool than its capacity or budget.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %arena = stow.arena "device" alignment 64 : memref<64xi8>
+      %a = stow.slot %arena[0] : memref<64xi8> to memref<16xf32>
+      memref.copy %x, %a : memref<16xf32> to memref<16xf32>
+      %b = stow.slot %arena[0] : memref<64xi8> to memref<16xf32>
+      linalg.exp ins(%x : memref<16xf32>) outs(%b : memref<16xf32>)
+      linalg.add ins(%a, %b : memref<16xf32>, memref<16xf32>) outs(%x : memref<16xf32>)
+      return
+    }
+    ```
+
+    `stow-opt --stow-verify-plan` prints:
+
+    ```text
+    error: 'linalg.add' uses a buffer whose bytes another has taken
+    ...
+    note: 'linalg.exp' takes the bytes here
+    ```
   }];
   let options = budgetOptions # [
     Option<"alignment", "alignment", "int64_t", "1",
@@ -190,6 +377,30 @@ def Lower : Pass<"stow-lower"> {
 
     A swap becomes a `memref.copy`. With `swaps=async` that stands in an
     `async.execute`, and the swap's wait becomes an `async.await`.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %arena = stow.arena "device" alignment 64 : memref<128xi8>
+      %a = stow.slot %arena[64] : memref<128xi8> to memref<16xf32>
+      memref.copy %x, %a : memref<16xf32> to memref<16xf32>
+      return
+    }
+    ```
+
+    `stow-opt --stow-lower` gives:
+
+    ```mlir
+    func.func @f(%x: memref<16xf32>) {
+      %arena = memref.alloc() {alignment = 64 : i64, stow.pool = "device"} : memref<128xi8>
+      %c64 = arith.constant 64 : index
+      %a = memref.view %arena[%c64][] : memref<128xi8> to memref<16xf32>
+      memref.copy %x, %a : memref<16xf32> to memref<16xf32>
+      memref.dealloc %arena : memref<128xi8>
+      return
+    }
+    ```
   }];
   let options = [
     Option<"swaps", "swaps", "::stow::SwapLowering",
@@ -215,6 +426,34 @@ def IsolateAccumulators
     LLVM vectorizes such a loop behind a run-time overlap check if it sees its
     buffers as different objects, but gives up if it can trace them to one
     arena. The call promises nothing, so it is right whatever overlaps.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%arena: memref<256xi8>, %v: memref<8xi32>) {
+      %c0 = arith.constant 0 : index
+      %c128 = arith.constant 128 : index
+      %a = memref.view %arena[%c0][] : memref<256xi8> to memref<4x8xi32>
+      %sum = memref.view %arena[%c128][] : memref<256xi8> to memref<4xi32>
+      linalg.matvec ins(%a, %v : memref<4x8xi32>, memref<8xi32>)
+          outs(%sum : memref<4xi32>)
+      return
+    }
+    ```
+
+    `stow-opt --stow-isolate-accumulators` gives:
+
+    ```mlir
+    func.func @f(%arena: memref<256xi8>, %v: memref<8xi32>) {
+      ...
+      %sum = memref.view %arena[%c128][] : memref<256xi8> to memref<4xi32>
+      %same = call @f_isolate(%sum) : (memref<4xi32>) -> memref<4xi32>
+      linalg.matvec ins(%a, %v : memref<4x8xi32>, memref<8xi32>)
+          outs(%same : memref<4xi32>)
+      return
+    }
+    func.func private @f_isolate(%buffer: memref<4xi32>) -> memref<4xi32> ...
+    ```
   }];
   let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }

@@ -24,6 +24,30 @@ def Schedule : Pass<"stow-schedule"> {
 
     Ops marked `stow.keep` are never duplicated. Functions that use streams,
     tokens or `stow.any_order` are left alone.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<256xf32>, %i: index) -> (f32, f32) {
+      %a = math.exp %x : tensor<256xf32>
+      %b = math.log %x : tensor<256xf32>
+      %p = tensor.extract %a[%i] : tensor<256xf32>
+      %q = tensor.extract %b[%i] : tensor<256xf32>
+      return %p, %q : f32, f32
+    }
+    ```
+
+    `stow-opt --stow-schedule` gives this, where `%a` dies before `%b` is made:
+
+    ```mlir
+    func.func @f(%x: tensor<256xf32>, %i: index) -> (f32, f32) {
+      %a = math.exp %x : tensor<256xf32>
+      %p = tensor.extract %a[%i] : tensor<256xf32>
+      %b = math.log %x : tensor<256xf32>
+      %q = tensor.extract %b[%i] : tensor<256xf32>
+      return %p, %q : f32, f32
+    }
+    ```
   }];
   let options = [
     Option<"recompute", "recompute", "bool", "true",

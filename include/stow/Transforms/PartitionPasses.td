@@ -25,6 +25,30 @@ def PartitionPass : Pass<"stow-partition"> {
     The merges are greedy, so the partitions cannot be merged further but need
     not be the fewest. `--remarks-filter=stow-partition` shows the merges that
     were declined for their bytes.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+      %sum = arith.addf %a, %b : tensor<4xf32>
+      %exp = math.exp %sum : tensor<4xf32>
+      return %exp : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-partition` gives:
+
+    ```mlir
+    func.func @f(%a: tensor<4xf32>, %b: tensor<4xf32>) -> tensor<4xf32> {
+      %r = stow.partition(%a, %b) : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32> {
+      ^bb0(%x: tensor<4xf32>, %y: tensor<4xf32>):
+        %sum = arith.addf %x, %y : tensor<4xf32>
+        %exp = math.exp %sum : tensor<4xf32>
+        stow.yield %exp : tensor<4xf32>
+      }
+      return %r : tensor<4xf32>
+    }
+    ```
   }];
   let options = [
     ListOption<"ops", "ops", "std::string",
@@ -61,6 +85,36 @@ def FusePass : Pass<"stow-fuse"> {
     No arithmetic is repeated: an op is never fused into loops that would
     evaluate an element twice. An op that takes nothing in keeps its name. The
     results keep every bit.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {
+      %r = stow.partition(%a) : (tensor<4xf32>) -> tensor<4xf32> {
+      ^bb0(%x: tensor<4xf32>):
+        %abs = math.absf %x : tensor<4xf32>
+        %exp = math.exp %abs : tensor<4xf32>
+        stow.yield %exp : tensor<4xf32>
+      }
+      return %r : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-fuse` gives:
+
+    ```mlir
+    %r = stow.partition(%a) : (tensor<4xf32>) -> tensor<4xf32> {
+    ^bb0(%x: tensor<4xf32>):
+      %e = tensor.empty() : tensor<4xf32>
+      %y = linalg.generic {...} ins(%x : tensor<4xf32>) outs(%e : tensor<4xf32>) {
+      ^bb0(%in: f32, %out: f32):
+        %abs = math.absf %in : f32
+        %exp = math.exp %abs : f32
+        linalg.yield %exp : f32
+      } -> tensor<4xf32>
+      stow.yield %y : tensor<4xf32>
+    }
+    ```
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
@@ -74,6 +128,32 @@ def OutlinePass : Pass<"stow-outline", "::mlir::ModuleOp"> {
   let description = [{
     Replaces each `stow.partition` by a call of a private `func.func`.
     Partitions that differ only in their inputs and locations share a function.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {
+      %r = stow.partition(%a) : (tensor<4xf32>) -> tensor<4xf32> {
+      ^bb0(%x: tensor<4xf32>):
+        %exp = math.exp %x : tensor<4xf32>
+        stow.yield %exp : tensor<4xf32>
+      }
+      return %r : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-outline` gives:
+
+    ```mlir
+    func.func private @partition_0(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %exp = math.exp %x : tensor<4xf32>
+      return %exp : tensor<4xf32>
+    }
+    func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {
+      %r = call @partition_0(%a) : (tensor<4xf32>) -> tensor<4xf32>
+      return %r : tensor<4xf32>
+    }
+    ```
   }];
   let dependentDialects = ["::mlir::func::FuncDialect"];
 }
@@ -83,6 +163,33 @@ def DumpPartitionsPass : Pass<"stow-dump-partitions", "::mlir::ModuleOp"> {
   let description = [{
     Describes both `stow.partition` ops and labelled components, and leaves the
     program as it is.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {
+      %r = stow.partition(%a) : (tensor<4xf32>) -> tensor<4xf32> {
+      ^bb0(%x: tensor<4xf32>):
+        %exp = math.exp %x : tensor<4xf32>
+        stow.yield %exp : tensor<4xf32>
+      }
+      return %r : tensor<4xf32>
+    }
+    ```
+
+    `stow-opt --stow-dump-partitions` prints:
+
+    ```json
+    {"functions": [
+      {"name": "f",
+       "partitions": [
+         {"inputs": [0],
+          "ops": [ {"name": "math.exp", ..., "operands": [0], "results": [1], ...} ],
+          "outputs": [1]}
+       ],
+       "values": [ {"type": "tensor<4xf32>"}, {"type": "tensor<4xf32>"} ]}
+    ]}
+    ```
   }];
   let options = [
     Option<"format", "format", "::stow::PartitionFormat",

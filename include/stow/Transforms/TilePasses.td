@@ -27,6 +27,36 @@ def Tile : Pass<"stow-tile"> {
     Groups are runs of neighbouring ops, so `stow-schedule` should come first.
     The choice is by dynamic programming on estimated live bytes, and is not
     always the best there is.
+
+    For example, from
+
+    ```mlir
+    func.func @f(%x: tensor<64x64xf32>, %v: tensor<64xf32>, %y: tensor<64xf32>) -> tensor<64xf32> {
+      %e = tensor.empty() : tensor<64x64xf32>
+      %a = linalg.exp ins(%x : tensor<64x64xf32>)
+          outs(%e : tensor<64x64xf32>) -> tensor<64x64xf32>
+      %b = linalg.matvec ins(%a, %v : tensor<64x64xf32>, tensor<64xf32>)
+          outs(%y : tensor<64xf32>) -> tensor<64xf32>
+      return %b : tensor<64xf32>
+    }
+    ```
+
+    `stow-opt --stow-tile=budget=12KiB` gives this, where only half of `%a` exists at a time:
+
+    ```mlir
+    %whole = tensor.empty() : tensor<64xf32>
+    %b = scf.for %i = %c0 to %c2 step %c1 iter_args(%so_far = %whole) -> (tensor<64xf32>) {
+      %row = affine.apply #map(%i)
+      %x_part = tensor.extract_slice %x[%row, 0] [32, 64] [1, 1] : ...
+      %e = tensor.empty() : tensor<32x64xf32>
+      %a_part = linalg.exp ins(%x_part : tensor<32x64xf32>) outs(%e : ...
+      %y_part = tensor.extract_slice %y[%row] [32] [1] : ...
+      %b_part = linalg.matvec ins(%a_part, %v : ...) outs(%y_part : ...
+      %next = tensor.insert_slice %b_part into %so_far[%row] [32] [1] : ...
+      scf.yield %next : tensor<64xf32>
+    }
+    return %b : tensor<64xf32>
+    ```
   }];
   let options = plannerOptions # [hostOption];
   let dependentDialects = ["::mlir::affine::AffineDialect",
