@@ -24,6 +24,7 @@ config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 config.substitutions += [
     ("%build", str(build)),
     ("%downstream", str(build / "test" / "downstream")),
+    ("%generated", str(source / "test/Integration/Random/Inputs/generated")),
     ("%plugin", str(build / "lib" / "StowPlugin.so")),
     ("%python", config.python),
     ("%root", str(source)),

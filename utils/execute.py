@@ -29,6 +29,8 @@ LIBRARIES = ("mlir_runner_utils", "mlir_c_runner_utils", "mlir_async_runtime")
 # With these extensions LLVM flushes denormals when it narrows f32 to bf16, so results
 # would depend on the processor.
 PORTABLE = ["--mattr=-avx512bf16,-avxneconvert"] * (platform.machine() == "x86_64")
+# The runner's -O0 does not reach the code generator, where most of its time goes.
+QUICKLY = ["-O0", "--fast-isel", "--regalloc=fast", "--optimize-regalloc=0"]
 
 
 def pipe(command: Sequence[str], text: str) -> str:
@@ -47,14 +49,16 @@ def lower(program: str, first: str = "", count: bool = False) -> str:
     to_llvm = TO_LLVM.format(allocator=allocator)
     passes = [first, BUFFERIZE if "tensor<" in program else "", to_llvm]
     pipeline = ",".join(filter(None, passes))
-    return pipe(["mlir-opt", f"--pass-pipeline=builtin.module({pipeline})"], program)
+    # Whatever reads the result verifies it.
+    command = ["mlir-opt", "--verify-each=0", "--mlir-disable-threading"]
+    return pipe([*command, f"--pass-pipeline=builtin.module({pipeline})"], program)
 
 
 def execute(program: str, count: bool = False) -> str:
     """Returns what @main prints, less the addresses of printed buffers."""
     folder = os.environ["LLVM_LIB_DIR"]
     libraries = ",".join(f"{folder}/lib{name}.so" for name in LIBRARIES)
-    runner = ["mlir-runner", "-O0", "--entry-point-result=void", *PORTABLE]
+    runner = ["mlir-runner", *QUICKLY, "--entry-point-result=void", *PORTABLE]
     output = pipe([*runner, f"--shared-libs={libraries}"], lower(program, count=count))
     return re.sub(r"Unranked Memref base@ = \S+ rank = \d+ offset = \d+ ", "", output)
 

@@ -1,6 +1,6 @@
 """Plans seeded random programs under budgets, runs them, and compares values.
 
-usage: budgets.py buffers|tensors FIRST_SEED COUNT [--one-way|--no-run|--show]
+usage: budgets.py buffers|tensors FIRST_SEED COUNT [--no-run|--show]
 
 Each batch of seeds has options of its own, and each program a budget between
 the least that its refusal names and what it needs without swaps.
@@ -11,13 +11,16 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from caller import find_host_compute, run_kernels
 from delay_copies import delay_copies
 from execute import pipe
-from kernels import BufferKernel, TensorKernel
+from kernels import BufferKernel
 
-KINDS = {"buffers": BufferKernel, "tensors": TensorKernel}
+sys.path.append(str(Path(__file__).with_name("generated")))
+from program import Program  # noqa: E402
+
 BATCH = 10
 WAYS = ["delayed", "serial", "async"]
 MARKER = "// -----\n"
@@ -45,6 +48,8 @@ class Case:
     seed: int
     text: str
     rates: str
+    # Of a program on tensors, which knows the values that it must give.
+    program: Program | None = None
     budget: int = 0
     unswapped: str = ""
     planned: str = ""
@@ -59,14 +64,16 @@ class Case:
 
 def generate(kind, seed):
     rng = random.Random(seed)
-    text = KINDS[kind](rng, f"p{seed}").build()
+    program = Program(seed, style="large") if kind == "tensors" else None
+    text = program.text if program else BufferKernel(rng, f"p{seed}").build()
     link = "#stow.link<to_host = 1.0e12, from_host = 1.0e12, latency = 0.0>"
-    return Case(seed, text, rng.choice(["", f", link = {link}"]))
+    return Case(seed, text, rng.choice(["", f", link = {link}"]), program)
 
 
 def draw_options(kind, batch):
     rng = random.Random(batch)
-    skip = rng.choice(["skip=tile", "skip=tile,fuse", ""]) if kind == "tensors" else ""
+    skips = ["skip=tile,schedule", "skip=tile,fuse", ""]
+    skip = rng.choice(skips) if kind == "tensors" else ""
     return " ".join(filter(None, [skip, *map(rng.choice, OPTIONS)]))
 
 
@@ -95,8 +102,8 @@ def plan(modules, options):
 
 
 def is_unchanged(case, options):
-    # Tiling does no more than a budget asks for.
-    if "tensor<" in case.text and "skip=tile" not in options:
+    # Tiling and recomputation do no more than a budget asks for.
+    if case.program and "skip=tile,schedule" not in options:
         return "stow.swap" not in case.planned
     return case.planned.splitlines()[1:] == case.unswapped.splitlines()[1:]
 
@@ -154,27 +161,32 @@ def lower(plans, swaps="serial"):
     return text.split(MARKER)
 
 
-def run_batch(cases, options, ways, report):
-    def run(modules):
+def run_batch(cases, options, report):
+    def run(modules, cases=cases):
+        programs = [case.program for case in cases if case.program]
         try:
-            return run_kernels(modules, "count=" in options)
+            return run_kernels(modules, "count=" in options, programs)
         except subprocess.CalledProcessError as error:
             if len(modules) == 1:
                 return [error]
-            return [run([module])[0] for module in modules]
+            return [run([m], [c])[0] for m, c in zip(modules, cases, strict=True)]
 
     plans = [case.planned for case in cases]
-    wanted = run(lower([case.unswapped for case in cases]))
-    for way in ways:
+    if cases[0].program:
+        wanted = [case.program.interpret() for case in cases]
+    else:
+        unswapped = run(lower([case.unswapped for case in cases]))
+        wanted = [getattr(outcome, "checksums", outcome) for outcome in unswapped]
+    for way in WAYS:
         if way == "delayed":
             modules = lower(map(delay_copies, plans))
         else:
             modules = lower(plans, way)
         for case, want, got in zip(cases, wanted, run(modules), strict=True):
-            if isinstance(want, Exception) or isinstance(got, Exception):
-                report(case, f"{way}: {got}; without swaps: {want}")
-            elif got.checksum != want.checksum:
-                report(case, f"{way}: gives {got.checksum}, not {want.checksum}")
+            if isinstance(got, Exception):
+                report(case, f"{way}: {got}")
+            elif got.checksums != want:
+                report(case, f"{way}: gives {got.checksums}, not {want}")
             elif got.leaks:
                 report(case, f"{way}: leaks")
             elif got.peak > case.budget:
@@ -202,9 +214,8 @@ def main():
         planned += len(cases)
         cases = [case for case in cases if "stow.swap" in case.planned]
         swapped += len(cases)
-        ways = [WAYS[batch % len(WAYS)]] if "--one-way" in sys.argv else WAYS
         if cases and "--no-run" not in sys.argv:
-            run_batch(cases, options, ways, report)
+            run_batch(cases, options, report)
         sys.stdout.flush()
     print(f"{count} programs, {planned} planned, {swapped} swap, {len(faulty)} faulty")
     return bool(faulty)

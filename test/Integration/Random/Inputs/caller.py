@@ -3,22 +3,17 @@
 import math
 import random
 import re
+import sys
 from pathlib import Path
-from typing import NamedTuple
 
 from execute import execute
 from kernels import HOST, SLACK, dense
 
-ALLOCATOR = Path(__file__).with_name("allocator.mlir").read_text()
+sys.path.append(str(Path(__file__).with_name("generated")))
+import harness  # noqa: E402
+
 MEMREF = r"memref<((?:[\d?]+x)*)(\w+)>"
 TO_HOST = "llvm.call @allocate_next_on_host() : () -> ()"
-
-
-class Outcome(NamedTuple):
-    # Of the kernel's own checksum, its results, and its arguments afterwards.
-    checksum: tuple
-    leaks: int
-    peak: int
 
 
 def extents(dims):
@@ -86,8 +81,8 @@ def write_caller(name, arguments, results):
     for i, (dims, element, attributes) in enumerate(arguments, 1):
         value, kind = f"%a{i}", f"memref<{dims}{element}>"
         if "stow.arena" in attributes or "bufferize.result" in attributes:
-            before += [TO_HOST] * ('"host"' in attributes)
-            before.append(f"{value} = memref.alloc() : {kind}")
+            # `count_unallocated` counts it, so the allocator must not.
+            before += [TO_HOST, f"{value} = memref.alloc() : {kind}"]
             frees.append(f"memref.dealloc {value} : {kind}")
         else:
             shape = extents(actual(dims, attributes))
@@ -140,40 +135,60 @@ def write_caller(name, arguments, results):
     )
 
 
-def run_kernels(modules, counts_given):
-    """Runs the one public function of each lowered module."""
-    parts, calls, unmetered = [], [], []
+def find_header(module):
+    """The public function's name, its arguments, and the text of its results."""
+    header = re.search(r"func\.func @(\w+)\((.*?)\)( -> .*?)? attributes", module)
+    return header[1], re.findall(MEMREF + r"( \{.*?\})?", header[2]), header[3] or ""
+
+
+def prepare_to_meter(module):
+    """The allocator passes over the host pool, and aligns without padding."""
+    module = re.sub(rf"(?m)^.*memref\.alloc\(.*{HOST}", rf"{TO_HOST}\n\g<0>", module)
+    return re.sub(r"(memref\.alloc\([^)]*\)) \{.*\}", r"\1", module)
+
+
+def count_unallocated(module, counts_given):
+    """The bytes within the budget that the function does not allocate itself."""
+    buffers = re.findall(rf"memref\.global.*_device_arena : {MEMREF}", module)
+    buffers += [
+        (actual(dims, attributes), element)
+        for dims, element, attributes in find_header(module)[1]
+        if '"host"' not in attributes
+        and (counts_given or re.search("arena|result", attributes))
+    ]
+    if counts_given:
+        buffers += [
+            re.search(MEMREF, line).groups()
+            for symbol in set(re.findall(r"get_global (@\w+)", module))
+            for line in re.findall(rf"constant {symbol} .*", module)
+            if HOST not in line
+        ]
+    return sum(size(*buffer) for buffer in buffers)
+
+
+def call_on_random_data(modules):
+    parts, calls = [], []
     for module in modules:
-        header = re.search(r"func\.func @(\w+)\((.*?)\)( -> .*?)? attributes", module)
-        name, body = header[1], "\n".join(module.strip().splitlines()[1:-1])
-        arguments = re.findall(MEMREF + r"( \{.*?\})?", header[2])
-        caller = write_caller(name, arguments, re.findall(MEMREF, header[3] or ""))
-
-        # The allocator aligns by itself, so that no padding is counted.
-        body = re.sub(rf"(?m)^.*memref\.alloc\(.*{HOST}", rf"{TO_HOST}\n\g<0>", body)
-        body = re.sub(r"(memref\.alloc\([^)]*\)) \{.*\}", r"\1", body)
-        parts += [re.sub(r"@(__constant|stow_check)", rf"@{name}\1", body), caller]
+        name, arguments, results = find_header(module)
+        body = "\n".join(module.strip().splitlines()[1:-1])
+        parts.append(re.sub(r"@(__constant|stow_check)", rf"@{name}\1", body))
+        parts.append(write_caller(name, arguments, re.findall(MEMREF, results)))
         calls.append(f"call @call_{name}() : () -> ()")
-
-        others = re.findall(rf"memref\.global.*_device_arena : {MEMREF}", body)
-        if counts_given:
-            others += [
-                (actual(dims, attributes), element)
-                for dims, element, attributes in arguments
-                if not re.search("host|arena|result", attributes)
-            ]
-            others += [
-                re.search(MEMREF, line).groups()
-                for symbol in set(re.findall(r"get_global (@\w+)", body))
-                for line in re.findall(rf"constant {symbol} .*", body)
-                if HOST not in line
-            ]
-        unmetered.append(sum(size(*buffer) for buffer in others))
-
     main = "\n".join(["func.func @main() {", *calls, "return\n}"])
-    printed = execute("\n".join([*parts, main, ALLOCATOR]), count=True)
-    outcomes = []
-    for text, extra in zip(printed.split("next")[:-1], unmetered, strict=True):
-        *checksum, leaks, peak = map(int, text.split())
-        outcomes.append(Outcome(tuple(checksum), leaks, peak + extra))
-    return outcomes
+    program = "\n".join([*parts, main, harness.ALLOCATOR])
+    return harness.read_outcomes(execute(program, count=True))
+
+
+def run_kernels(modules, counts_given, programs=None):
+    """Runs the one public function of each lowered module.
+
+    Those that come from generated `programs` get the inputs of these.
+    """
+    metered = list(map(prepare_to_meter, modules))
+    outcomes = (
+        harness.run(programs, metered) if programs else call_on_random_data(metered)
+    )
+    return [
+        outcome._replace(peak=outcome.peak + count_unallocated(module, counts_given))
+        for outcome, module in zip(outcomes, modules, strict=True)
+    ]

@@ -14,14 +14,12 @@ from pathlib import Path
 
 from buffers import BufferProgram, ChainProgram, PublicCalleeProgram, SmallBufferProgram
 from execute import execute
-from tensors import TensorProgram
 
 KINDS = {
     "buffers": BufferProgram,
     "small-buffers": SmallBufferProgram,
     "public-callees": PublicCalleeProgram,
     "chains": ChainProgram,
-    "tensors": TensorProgram,
 }
 BATCH = 20
 OPTIONS = ["", "poison", "alignment=1", "alignment=1 poison"]

@@ -2,7 +2,6 @@
 
 from buffers import Buffer, BufferProgram
 from builder import Scope, typed
-from tensors import TensorProgram
 
 COMMON = [("%zero", "index"), ("%sum", "memref<i32>")]
 # A dynamic argument is this much shorter than its bound.
@@ -147,25 +146,3 @@ class BufferKernel(BufferProgram):
                 *self.functions,
             ]
         )
-
-
-class TensorKernel(TensorProgram):
-    statements = [*TensorProgram.statements, ("constant", 2, False)]
-
-    def constant(self, scope):
-        kind = self.random_type()._replace(rows=self.unit)
-        rows = (dense(self.rng, kind.columns, "i") for _ in range(kind.rows))
-        self.add(scope, f"arith.constant dense<[{', '.join(rows)}]> : {kind}", kind)
-
-    def build(self):
-        arguments = self.declare(self.random_type() for _ in range(2))
-
-        def body():
-            scope = Scope(list(arguments))
-            self.block(scope, self.rng.randint(6, 14))
-            for value in self.rng.choices(scope.values, k=3):
-                self.observe(scope, value)
-            return self.pick_some(scope)
-
-        self.function(f"@{self.name}", COMMON + arguments, body)
-        return "\n".join(self.functions)

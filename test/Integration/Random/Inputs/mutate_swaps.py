@@ -107,7 +107,7 @@ def main():
     def run(texts):
         """Names each function apart, since several mutants share a program."""
         named = [re.sub(r"@p\d+", f"@p{i}", text) for i, text in enumerate(texts)]
-        return [outcome.checksum for outcome in run_kernels(lower(named), False)]
+        return [outcome.checksums for outcome in run_kernels(lower(named), False)]
 
     texts = [text for _, _, text in accepted]
     want = run(case.planned + "\n" for case, _, _ in accepted)

@@ -1,18 +1,17 @@
 """Plans seeded programs, runs them, and compares them with the interpreter.
 
-usage: check.py FIRST_SEED COUNT [--show]
-
 Each batch of seeds has options of its own. In every fourth, each program also
 gets a budget, at or a little above the least that its refusal names.
 """
 
+import argparse
 import random
 import re
 import subprocess
 import sys
 
 import harness
-from program import Program
+from program import STYLES, Program
 
 BATCH = 25
 MARKER = "// -----\n"
@@ -38,16 +37,11 @@ def draw_options(batch):
     return " ".join(filter(None, map(rng.choice, OPTIONS))), batch % 4 == 3
 
 
-def plan(texts, options):
-    """For each text, the lowered module, or nothing and the errors."""
+def plan(texts, passes):
+    """For each text, the module that the passes make, or nothing and the errors."""
     done = subprocess.run(
-        [
-            "stow-opt",
-            "--split-input-file",
-            "--mlir-print-local-scope",
-            "--mlir-disable-threading",
-        ]
-        + [f"--stow-pipeline={options}"],
+        ["stow-opt", "--split-input-file", "--mlir-print-local-scope"]
+        + ["--mlir-disable-threading", f"--pass-pipeline=builtin.module({passes})"],
         input=MARKER.join(texts),
         text=True,
         capture_output=True,
@@ -57,15 +51,15 @@ def plan(texts, options):
     if len(texts) == 1:
         return [("", done.stderr or "no message")]
     middle = len(texts) // 2
-    return plan(texts[:middle], options) + plan(texts[middle:], options)
+    return plan(texts[:middle], passes) + plan(texts[middle:], passes)
 
 
 def plan_under_budget(program, options):
-    [(module, error)] = plan([program.text], f"{options} budget=0")
+    [(module, error)] = plan([program.text], f"stow-pipeline{{{options} budget=0}}")
     if not (least := re.search(r"the least budget that works is (\d+)", error)):
         return module, error
     budget = int(int(least[1]) * program.rng.choice([1, 1, 1.1, 1.5]))
-    return plan([program.text], f"{options} budget={budget}")[0]
+    return plan([program.text], f"stow-pipeline{{{options} budget={budget}}}")[0]
 
 
 def run(programs, modules):
@@ -81,19 +75,8 @@ def run(programs, modules):
     )
 
 
-def make_programs(seeds):
-    options, has_budget = draw_options(seeds[0] // BATCH)
-    is_bounded = has_budget or "host" in options
-    return [Program(seed, is_bounded) for seed in seeds], options, has_budget
-
-
-def find_faults(seeds):
-    programs, options, has_budget = make_programs(seeds)
-    if has_budget:
-        plans = [plan_under_budget(program, options) for program in programs]
-    else:
-        plans = plan([program.text for program in programs], options)
-
+def judge(programs, plans, where):
+    """Runs the plans, and describes each fault."""
     faults, planned = {}, {}
     for program, (module, error) in zip(programs, plans, strict=True):
         if module:
@@ -105,28 +88,55 @@ def find_faults(seeds):
     ):
         if got is None:
             faults[program] = "crashes"
-        elif got[:-1] != program.interpret():
+        elif got.checksums != program.interpret():
             faults[program] = "gives wrong values"
-        elif got[-1]:
+        elif got.leaks:
             faults[program] = "leaks"
-    where = f"'{options}'{' and a budget' * has_budget}"
     return [
         f"{program.name} with {where}: {fault}" for program, fault in faults.items()
     ]
 
 
+def make_programs(seeds, style):
+    options, has_budget = draw_options(seeds[0] // BATCH)
+    is_bounded = has_budget or "host" in options
+    return [Program(seed, is_bounded, style) for seed in seeds], options, has_budget
+
+
+def find_faults(seeds, style, pipelines):
+    programs, options, has_budget = make_programs(seeds, style)
+    if has_budget and not pipelines:
+        plans = [plan_under_budget(program, options) for program in programs]
+        return judge(programs, plans, f"'{options}' and a budget")
+    texts = [program.text for program in programs]
+    return [
+        fault
+        for passes in pipelines or [f"stow-pipeline{{{options}}}"]
+        for fault in judge(programs, plan(texts, passes), f"'{passes}'")
+    ]
+
+
 def main():
-    first, count = int(sys.argv[1]), int(sys.argv[2])
-    if "--show" in sys.argv:
-        [program], options, _ = make_programs([first])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("count", type=int)
+    parser.add_argument("--show", action="store_true", help="print the first program")
+    parser.add_argument("--style", choices=STYLES, default="any")
+    parser.add_argument(
+        "--passes", action="append", help="a pipeline to run instead; may be repeated"
+    )
+    given = parser.parse_args()
+    if given.show:
+        [program], options, _ = make_programs([given.first], given.style)
         print(f"// {options}\n{program.text}")
         return 0
-    faulty, end = 0, first + count
+    faulty, first, end = 0, given.first, given.first + given.count
     for start in range(first - first % BATCH, end, BATCH):
-        for fault in find_faults(range(max(start, first), min(start + BATCH, end))):
+        seeds = range(max(start, first), min(start + BATCH, end))
+        for fault in find_faults(seeds, given.style, given.passes):
             print(fault, flush=True)
             faulty += 1
-    print(f"{count} programs, {faulty} faulty")
+    print(f"{given.count} programs, {faulty} faulty")
     return faulty > 0
 
 

@@ -1,9 +1,11 @@
 """Statements with regions or callees, which yield anything that is in scope."""
 
+from assembly import Assembly
+from floats import Floats
 from interpreter import run_for, run_forall, run_while
 from sizes import Sizes
 from state import State
-from tensor_ops import window
+from tensor_ops import SAME, window
 from writer import Tensor, Value, declared, names, typed, types
 
 
@@ -11,11 +13,18 @@ def initialized(arguments, values):
     return ", ".join(f"{a} = {v}" for a, v in zip(arguments, values, strict=True))
 
 
-class ControlFlow(Sizes, State):
+def insert_row(part, whole, counter):
+    return (
+        f"tensor.parallel_insert_slice {part} into {whole}"
+        f"{window((counter, 0), part.type[:2])} : {part.type} into {whole.type}"
+    )
+
+
+class ControlFlow(Assembly, Floats, Sizes, State):
     """A subclass gives `grow`, which writes some statements."""
 
-    def __init__(self, rng, name, carries_sizes):
-        super().__init__(rng)
+    def __init__(self, rng, unit, name, carries_sizes):
+        super().__init__(rng, unit)
         self.name, self.carries_sizes, self.functions = name, carries_sizes, []
 
     def pick_some(self, least=1):
@@ -176,8 +185,7 @@ class ControlFlow(Sizes, State):
             parts = self.body(own, own)
             text, body = self.finish([counter, *shared], [counter, *parts])
         writes = "\n".join(
-            f"tensor.parallel_insert_slice {part} into {whole}"
-            f"{window((counter, 0), row[:2])} : {row} into {kind}"
+            insert_row(part, whole, counter)
             for part, whole in zip(parts, shared, strict=True)
         )
         return self.emit_all(
@@ -186,6 +194,41 @@ class ControlFlow(Sizes, State):
             [kind] * len(inits),
             inits,
             lambda values, *x: run_forall(values, body, trips, x),
+        )
+
+    def row_loop(self):
+        """Computes a tensor row by row, from another or from itself."""
+        kind = self.pick().type
+        source = self.pick(kind._replace(rows=min(kind.rows, 4)))
+        kind, updates = source.type, self.rng.random() < 0.3
+        init = source if updates else self.undefined(kind)
+        counter, whole = self.fresh("index"), self.fresh(kind)
+        row, place = kind._replace(rows=1), (counter, 0, (1, 1))
+        is_parallel = self.rng.random() < 0.3
+        bounds = [self.constant(n) for n in (0, kind.rows, 1)]
+        with self.nested(is_parallel=is_parallel or self.scope.is_parallel):
+            self.scope.counters.append(counter)
+            self.grow(self.rng.randint(0, 2))
+            part = self.extract(whole if updates else source, row, place)
+            for _ in range(self.rng.randint(1, 2)):
+                part = self.mix(row, [(part, SAME), (self.pick(row), SAME)])[0]
+            last = [counter, part] if is_parallel else [self.insert(part, whole, place)]
+            text, body = self.finish([counter, whole], last)
+        carried = f"({whole} = {init}) -> ({kind})"
+        if is_parallel:
+            return self.emit_all(
+                f"scf.forall ({counter}) in ({kind.rows}) shared_outs{carried} {{\n{text}"
+                f"\nscf.forall.in_parallel {{\n{insert_row(part, whole, counter)}\n}}\n}}",
+                [kind],
+                [init],
+                lambda values, *x: run_forall(values, body, kind.rows, x),
+            )
+        return self.emit_all(
+            f"scf.for {counter} = {bounds[0]} to {bounds[1]} step {bounds[2]}"
+            f" iter_args{carried} {{\n{text}\nscf.yield {typed(last)}\n}}",
+            [kind],
+            [init],
+            lambda values, *x: run_for(values, body, (kind.rows,), x),
         )
 
     def update_slice(self):
@@ -205,14 +248,16 @@ class ControlFlow(Sizes, State):
         self.grow(self.rng.choice([0, 0, 1]))
         return [self.insert(self.pick(kind), a, place)]
 
-    def function(self, header, counter, buffers, tensors, marks=None, size=None):
-        """Gives what the function returns, and its meaning."""
+    def function(
+        self, header, counter, buffers, tensors, marks=None, size=None, kept=0
+    ):
+        """Gives its results, which start with the `kept` last tensors, and its meaning."""
         arguments = [counter, *buffers, *tensors]
         with self.nested(
             tensors=list(tensors), buffers=list(buffers), counters=[counter]
         ):
             self.grow(size or self.rng.randint(0, 4))
-            returned = self.scope.tensors[-1:] * bool(size) + self.pick_some()
+            returned = self.scope.tensors[::-1][:kept] + self.pick_some()
             text, body = self.finish(arguments, returned)
         listed = [counter, *(Value(b.name, b.type.memref) for b in buffers), *tensors]
         marked = ", ".join(f"{declared([a])}{(marks or {}).get(a, '')}" for a in listed)
@@ -222,14 +267,14 @@ class ControlFlow(Sizes, State):
         )
         return returned, body
 
-    def call(self, tensors=None):
+    def call(self, tensors=None, visibility="private"):
         """Calls a new function once or twice. Its buffers may be one and the same."""
         tensors = tensors or self.pick_some(0)
         buffers = [self.pick_buffer() for _ in range(self.rng.choice([0, 0, 1, 2]))]
         counter = self.fresh("index")
         symbol = f"@{self.name}_{counter.name[1:]}"
         returned, body = self.function(
-            f"private {symbol}", counter, self.like(buffers), self.like(tensors)
+            f"{visibility} {symbol}", counter, self.like(buffers), self.like(tensors)
         )
         results = []
         for _ in range(self.rng.randint(1, 2)):
@@ -250,3 +295,6 @@ class ControlFlow(Sizes, State):
             self.scope.tensors += results
             tensors = [self.pick(tensor.type) for tensor in tensors]
         return results
+
+    def call_public(self):
+        return self.call(visibility="public")

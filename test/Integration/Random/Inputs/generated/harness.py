@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from execute import execute
 
@@ -29,8 +30,16 @@ func.func @print_checksum(%buffer: {ANY}) {{
 }}"""
 
 
+class Outcome(NamedTuple):
+    # Of the results, and of the arguments afterwards.
+    checksums: list
+    leaks: int
+    # The most bytes that were allocated at once.
+    peak: int
+
+
 def write_caller(program, planned):
-    """Calls the program twice, and last prints the allocations that it left.
+    """Calls the program twice, and last prints its leaks and its peak.
 
     Tensors that are not donated lie in read-only memory, where a write is fatal.
     """
@@ -94,7 +103,9 @@ def write_caller(program, planned):
         {body}
         %after = llvm.call @count_allocations(%none) : (i64) -> i64
         %leaks = arith.subi %after, %before : i64
+        %peak = llvm.call @take_peak() : () -> i64
         vector.print %leaks : i64
+        vector.print %peak : i64
         vector.print str "next\\n"
         return
       }}"""
@@ -102,7 +113,7 @@ def write_caller(program, planned):
 
 
 def run(programs, modules):
-    """For each program, its checksums and then the number of its leaks."""
+    """The outcome of each program."""
     parts = []
     for program, module in zip(programs, modules, strict=True):
         body = "\n".join(module.strip().splitlines()[1:-1])
@@ -116,4 +127,9 @@ def run(programs, modules):
     calls = [f"call @call_{program.name}() : () -> ()" for program in programs]
     main = "\n".join(["func.func @main() {", *calls, "return\n}"])
     printed = execute("\n".join([*parts, main, PRINT_CHECKSUM, ALLOCATOR]), count=True)
-    return [list(map(int, text.split())) for text in printed.split("next")[:-1]]
+    return read_outcomes(printed)
+
+
+def read_outcomes(printed):
+    numbers = (list(map(int, text.split())) for text in printed.split("next")[:-1])
+    return [Outcome(checksums, leaks, peak) for *checksums, leaks, peak in numbers]

@@ -4,6 +4,7 @@ A tensor is a tuple of rows, each a tuple of numbers, so it never changes. A
 memref is a Buffer, which does. A block is a list of steps.
 """
 
+import math
 import struct
 from typing import NamedTuple
 
@@ -42,6 +43,12 @@ def wrap(number, bits=32):
 
 def to_f32(number):
     return struct.unpack("f", struct.pack("f", number))[0]
+
+
+def to_f16(number):
+    if abs(number) >= 65520:
+        return number * math.inf
+    return struct.unpack("e", struct.pack("e", number))[0]
 
 
 def f32_bits(number):
@@ -84,8 +91,16 @@ def insert(part, tensor, offsets, strides=(1, 1)):
     return tuple(map(tuple, rows))
 
 
+def concatenate(axis, *tensors):
+    if axis == 0:
+        return sum(tensors, ())
+    return tuple(sum(rows, ()) for rows in zip(*tensors, strict=True))
+
+
 def accumulate(start, terms, rounding=wrap):
     """Adds in order, and rounds after each step."""
+    if rounding is wrap:
+        return wrap(start + sum(terms))
     for term in terms:
         start = rounding(start + rounding(term))
     return start

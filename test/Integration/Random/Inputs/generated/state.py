@@ -11,8 +11,8 @@ def store(tensor, buffer):
 
 
 class State(TensorOps):
-    def __init__(self, rng):
-        super().__init__(rng)
+    def __init__(self, rng, unit):
+        super().__init__(rng, unit)
         # Each global's name and type, with its dialect and its Buffer.
         self.globals = {}
 

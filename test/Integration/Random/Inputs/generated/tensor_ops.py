@@ -5,10 +5,10 @@ import re
 
 import interpreter as meaning
 from interpreter import accumulate, build, each, f32_bits, to_f32, wrap
-from writer import Tensor, Writer, names, typed
+from writer import Tensor, Writer, typed
 
 BINARY = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
-SAME, SWAPPED = "i, j", "j, i"
+SAME, SWAPPED, ROW = "i, j", "j, i", "0, j"
 
 
 def window(offsets, sizes, strides=(1, 1)):
@@ -16,9 +16,8 @@ def window(offsets, sizes, strides=(1, 1)):
 
 
 class TensorOps(Writer):
-    def __init__(self, rng):
+    def __init__(self, rng, unit):
         super().__init__(rng)
-        unit = rng.choice([1, 2, 2, 3, 4])
         extents = [unit, 2 * unit, 4 * unit]
         # With few types, the same tensors meet again and again.
         self.kinds = [
@@ -56,6 +55,9 @@ class TensorOps(Writer):
             return self.mix(kind, [])[0]
         return self.gather(old, kind)[0]
 
+    def new(self):
+        return [self.make(self.rng.choice(self.kinds))]
+
     def fill(self, kind, number=None):
         number = self.rng.randrange(9) if number is None else number
         value, empty = self.constant(number, kind.element), self.empty(kind)
@@ -65,6 +67,11 @@ class TensorOps(Writer):
             [],
             lambda: build(kind.rows, kind.columns, lambda *_: number),
         )
+
+    def undefined(self, kind):
+        """An empty tensor that the interpreter can insert into."""
+        text = f"tensor.empty() : {kind}"
+        return self.emit(text, kind, [], lambda: build(*kind[:2], lambda *_: None))
 
     def destination(self, kind):
         """Its contents are ignored."""
@@ -100,14 +107,17 @@ class TensorOps(Writer):
         )
 
     def mix(self, kind=None, inputs=None):
-        """One or two results that depend on the position and on each input."""
+        """Up to three results that depend on the position and on each input."""
         kind = kind or self.pick().type
         turned = Tensor(kind.columns, kind.rows)
         if inputs is None:
-            choices = [(kind, SAME)] * 4 + [(turned, SWAPPED)]
+            choices = [(kind, SAME)] * 6
+            choices += [(turned, SWAPPED), (kind._replace(rows=1), ROW)]
             drawn = self.rng.choices(choices, k=self.rng.randint(1, 3))
             inputs = [(self.pick(one), order) for one, order in drawn]
-        factors = [self.rng.randrange(3, 99) for _ in range(self.rng.choice([1, 1, 2]))]
+        count = self.rng.choice([1, 1, 1, 1, 2, 2, 3])
+        factors = [self.rng.randrange(3, 99) for _ in range(count)]
+        orders = [SAME, *self.rng.choices([SAME, SWAPPED], [4, 1], k=count - 1)]
         body = "%ii = arith.index_cast %i : index to i32\n"
         body += "%jj = arith.index_cast %j : index to i32\n"
         terms = [f"%x{n}" for n in range(len(inputs))] + ["%ii", "%jj"]
@@ -121,9 +131,14 @@ class TensorOps(Writer):
         totals = ", ".join(f"%s{r}_{len(terms) - 1}" for r in range(len(factors)))
         body += f"linalg.yield {totals} : {', '.join(['i32'] * len(factors))}"
 
+        def arrange(tensor, order):
+            if order == SWAPPED:
+                return meaning.transpose(tensor)
+            return tensor * kind.rows if order == ROW else tensor
+
         def compute(*tensors):
             read = [
-                tensor if order == SAME else meaning.transpose(tensor)
+                arrange(tensor, order)
                 for tensor, (_, order) in zip(tensors, inputs, strict=False)
             ]
 
@@ -134,13 +149,14 @@ class TensorOps(Writer):
                 return wrap(total)
 
             return [
-                build(kind.rows, kind.columns, lambda i, j, k=k: element(k, i, j))
-                for k in factors
+                arrange(build(*kind[:2], lambda i, j, k=k: element(k, i, j)), order)
+                for k, order in zip(factors, orders, strict=True)
             ]
 
         # A new tensor must not need an older one of its type.
-        outputs = [(self.destination if inputs else self.empty)(kind) for _ in factors]
-        maps = [order for _, order in inputs] + [SAME] * len(factors)
+        get = self.destination if inputs else self.empty
+        outputs = [get(kind if order == SAME else turned) for order in orders]
+        maps = [order for _, order in inputs] + orders
         return self.generic(
             [value for value, _ in inputs], outputs, maps, body, compute
         )
@@ -162,11 +178,39 @@ class TensorOps(Writer):
 
         return self.generic([], [output], [SAME], body, compute, reads=[source])
 
-    def arithmetic(self):
+    def look_up(self):
+        """The body reads a tensor out of step, which may be its own input."""
         a = self.pick()
-        b, op = self.pick(a.type), self.rng.choice(list(BINARY))
-        text = f"arith.{op}i {a}, {b} : {a.type}"
-        if self.rng.random() < 0.5:
+        table, zero = self.pick(a.type), self.constant(0)
+        body = f"""%e = tensor.extract {table}[{zero}, %j] : {table.type}
+            %s = arith.addi %x0, %e : i32
+            linalg.yield %s : i32"""
+
+        def compute(x, _, y):
+            return [each(lambda *e: wrap(sum(e)), x, y[:1] * len(x))]
+
+        output = self.empty(a.type)
+        return self.generic([a], [output], [SAME] * 2, body, compute, reads=[table])
+
+    def subtract_from(self):
+        """The body reads the destination."""
+        output, order = self.pick(), self.rng.choice([SAME, SAME, SWAPPED])
+        rows, columns = output.type[:2]
+        a = self.pick(output.type if order == SAME else Tensor(columns, rows))
+
+        def compute(x, y):
+            x = x if order == SAME else meaning.transpose(x)
+            return [each(lambda e, old: wrap(old - e), x, y)]
+
+        body = "%s = arith.subi %x1, %x0 : i32\nlinalg.yield %s : i32"
+        return self.generic([a], [output], [order, SAME], body, compute)
+
+    def arithmetic(self, a=None, b=None):
+        a = a or self.pick()
+        b, bits = b or self.pick(a.type), int(a.type.element[1:])
+        op, function = self.rng.choice([*BINARY.items(), ("max", max)])
+        text = f"arith.{op}{'s' * (op == 'max')}i {a}, {b} : {a.type}"
+        if bits == 32 and self.rng.random() < 0.5:
             output = typed([self.destination(a.type)])
             text = f"linalg.{op} ins({typed([a, b])}) outs({output}) -> {a.type}"
         return [
@@ -174,7 +218,7 @@ class TensorOps(Writer):
                 text,
                 a.type,
                 [a, b],
-                lambda x, y: each(lambda *e: wrap(BINARY[op](*e)), x, y),
+                lambda x, y: each(lambda *e: wrap(function(*e), bits), x, y),
             )
         ]
 
@@ -236,7 +280,10 @@ class TensorOps(Writer):
         return self.convert(value, "trunci", "i8", lambda e: wrap(e, 8))
 
     def casts(self):
-        narrow = self.narrow(self.pick())
+        a = self.pick()
+        narrow = self.narrow(a)
+        if self.rng.random() < 0.3:
+            narrow = self.arithmetic(narrow, self.narrow(self.pick(a.type)))[0]
         if self.rng.random() < 0.5:
             narrow = self.transpose(narrow)[0]
         op, function = self.rng.choice([("extsi", int), ("extui", lambda e: e & 255)])
@@ -264,8 +311,10 @@ class TensorOps(Writer):
 
     def reshape(self):
         a = self.pick()
-        kind = self.rng.choice([a.type, Tensor(a.type.columns, a.type.rows)])
-        return [self.expand(self.collapse(a), kind)]
+        count = a.type.rows * a.type.columns
+        others = [n for n in (1, 2, 4) if count % n == 0 and count <= 32 * n]
+        rows = self.rng.choice([*a.type[:2], *others[-1:]])
+        return [self.expand(self.collapse(a), Tensor(rows, count // rows))]
 
     def broadcast(self):
         kind = self.pick().type
@@ -313,6 +362,8 @@ class TensorOps(Writer):
         a = a or self.pick()
         b = b or self.pick(Tensor(a.type.columns, self.pick().type.columns))
         kind = a.type._replace(columns=b.type.columns)
+        if kind.element == "i32" and self.rng.random() < 0.2:
+            a, b = self.narrow(a), self.narrow(b)
         start = start or self.rng.choice([self.pick, self.fill])(kind)
 
         def compute(x, y, z):
@@ -358,7 +409,7 @@ class TensorOps(Writer):
         return self.generic(
             [a],
             [start],
-            [SAME, "0, j"],
+            [SAME, ROW],
             f"%s = arith.add{element[0]} %x1, %x0 : {element}\nlinalg.yield %s : {element}",
             lambda x, z: [
                 build(
@@ -370,15 +421,67 @@ class TensorOps(Writer):
             reduces="i",
         )
 
-    def to_floats(self, a):
+    def row_sums(self):
+        """Each element becomes the sum of its row."""
+        a = self.pick()
+        start = self.collapse(self.fill(a.type._replace(columns=1), 3))
+        sums = self.emit(
+            f"linalg.reduce {{arith.addi}} ins({typed([a])}) outs({typed([start])})"
+            " dimensions = [1]",
+            start.type,
+            [a],
+            lambda x: [accumulate(3, row) for row in x],
+        )
+        output = self.empty(a.type)
+        return [
+            self.emit(
+                f"linalg.broadcast ins({typed([sums])}) outs({typed([output])})"
+                " dimensions = [1]",
+                a.type,
+                [sums],
+                lambda x: build(*a.type[:2], lambda i, _: x[i]),
+            )
+        ]
+
+    def checksum(self, a):
+        """A scalar that depends on every element, and on their order."""
+        start = self.emit(f"arith.constant dense<{a.type.rows}> : tensor<i32>", None)
+        total = self.emit(
+            f"""linalg.generic {{iterator_types = ["reduction", "reduction"],
+              indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> ()>]}}
+              ins({typed([a])}) outs({start} : tensor<i32>) {{
+            ^bb0(%x: i32, %old: i32):
+              %factor = arith.constant 31 : i32
+              %scaled = arith.muli %old, %factor : i32
+              %new = arith.addi %scaled, %x : i32
+              linalg.yield %new : i32
+            }} -> tensor<i32>""",
+            None,
+        )
+        text = f"tensor.extract {total}[] : tensor<i32>"
+        return self.emit(text, "i32", [a], meaning.checksum)
+
+    def fill_with_checksum(self):
+        value, kind = self.checksum(self.pick()), self.rng.choice(self.kinds)
+        text = f"linalg.fill ins({typed([value])}) outs({typed([self.empty(kind)])})"
+        return [
+            self.emit(
+                f"{text} -> {kind}",
+                kind,
+                [value],
+                lambda x: build(*kind[:2], lambda *_: x),
+            )
+        ]
+
+    def to_floats(self, a, factor=0.37):
         """Small, and with enough digits that each sum of them rounds."""
         whole = self.convert(self.narrow(a), "sitofp", "f32", float)
-        scale = self.emit(f"arith.constant dense<0.37> : {whole.type}", whole.type)
+        scale = self.emit(f"arith.constant dense<{factor}> : {whole.type}", whole.type)
         return self.emit(
             f"arith.mulf {whole}, {scale} : {whole.type}",
             whole.type,
             [whole],
-            lambda x: each(lambda e: to_f32(e * to_f32(0.37)), x),
+            lambda x: each(lambda e: to_f32(e * to_f32(factor)), x),
         )
 
     def float_sums(self):
@@ -443,43 +546,3 @@ class TensorOps(Writer):
     def overwrite_slice(self):
         a = self.pick()
         return [self.insert(self.pick(self.part_of(a.type)), a)]
-
-    def pad(self):
-        a, low, high = self.pick(), self.rng.randint(0, 2), self.rng.randint(0, 2)
-        kind, value = (
-            a.type._replace(rows=a.type.rows + low + high),
-            self.constant(5, "i32"),
-        )
-        border = ((5,) * kind.columns,)
-        text = f"""tensor.pad {a} low[{low}, 0] high[{high}, 0] {{
-            ^bb0(%i: index, %j: index):
-              tensor.yield {value} : i32
-            }} : {a.type} to {kind}"""
-        return [self.emit(text, kind, [a], lambda x: border * low + x + border * high)]
-
-    def concat(self):
-        first = self.pick()
-        parts = [first, self.pick(first.type)]
-        if self.rng.random() < 0.2:
-            nothing = Tensor(0, first.type.columns)
-            empty = self.emit(f"tensor.empty() : {nothing}", nothing, [], tuple)
-            parts.insert(self.rng.randint(0, 2), empty)
-        kind = first.type._replace(rows=2 * first.type.rows)
-        if kind.rows > 32:
-            return []
-        if len(parts) == 2 and self.rng.random() < 0.3:
-            whole = self.emit(
-                f"tensor.empty() : {kind}", kind, [], lambda: build(*kind[:2], max)
-            )
-            for n, part in enumerate(parts):
-                text = window((n * first.type.rows, 0), first.type[:2])
-                whole = self.emit(
-                    f"tensor.insert_slice {part} into {whole}{text} : {part.type} into {kind}",
-                    kind,
-                    [part, whole],
-                    lambda x, y, n=n: meaning.insert(x, y, (n * len(x), 0)),
-                )
-            return [whole]
-        signature = f"({', '.join(str(part.type) for part in parts)}) -> {kind}"
-        text = f"tensor.concat dim(0) {names(parts)} : {signature}"
-        return [self.emit(text, kind, parts, lambda *x: sum(x, ()))]

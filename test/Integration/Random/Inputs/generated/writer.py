@@ -26,9 +26,11 @@ class Tensor(NamedTuple):
 class Value(NamedTuple):
     name: str
     type: object
+    # The name in the text, if the interpreter has a second one for the value.
+    spelling: str = ""
 
     def __str__(self):
-        return self.name
+        return self.spelling or self.name
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Scope:
 
 
 def names(values):
-    return ", ".join(value.name for value in values)
+    return ", ".join(map(str, values))
 
 
 def types(values):
@@ -84,6 +86,12 @@ class Writer:
 
     def effect(self, text, operands, meaning):
         self.emit_all(text, [], operands, lambda _, *x: meaning(*x) or [])
+
+    def rename(self, value, kind, convert):
+        """The same value, in another of the interpreter's forms. Writes no op."""
+        renamed = self.fresh(kind)._replace(spelling=str(value))
+        self.steps.append(Step([renamed.name], [value.name], lambda _, x: [convert(x)]))
+        return renamed
 
     def constant(self, number, kind="index"):
         return self.emit(f"arith.constant {number} : {kind}", kind, [], lambda: number)
