@@ -1,16 +1,12 @@
 """Measures stow-pipeline on the model corpus against upstream's pipelines.
 
-Usage: models.py SHARED [PART...], where a part is peaks, compile or run.
-Without a part, all run.
+Usage: models.py FOLDER [PART...], where FOLDER holds models/, and a part is peaks,
+budgets, compile or run. Without a part, all run.
 """
 
-import csv
-import ctypes
 import json
-import math
 import re
 import resource
-import runpy
 import statistics
 import subprocess
 import sys
@@ -19,6 +15,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+from corpus import meter
+from corpus.baselines import get_baseline
 
 OPT = "build/bin/stow-opt"
 PIPELINE = f"{OPT} --stow-pipeline"
@@ -30,7 +29,6 @@ STAGES = {
     "+ schedule": ["schedule"],
     "+ tile": ["tile"],
 }
-TENSOR = r"tensor<((?:[\d?]+x)*)(\w+)>"
 ROUNDS = 15
 
 
@@ -52,23 +50,25 @@ def child_seconds(action: Callable[[], object]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-class Corpus:
-    def __init__(self, shared: Path) -> None:
-        self.tool = shared / "tools" / "measure"
-        # Its pass lists and helpers define what upstream's pipelines are.
-        self.measure: dict[str, Any] = runpy.run_path(str(self.tool))
-        with open(shared / "models" / "baselines.csv", encoding="utf-8") as file:
-            self.baselines = {
-                shared / "models" / f"{line['model']}.mlir": line
-                for line in csv.DictReader(file)
-            }
+def find_refusal(model: Path) -> Any:
+    """The `refusal` of the JSON report, for a budget of one byte."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "plan.json")
+        command = [OPT, str(model), f"--stow-pipeline=budget=1 report={report}"]
+        subprocess.run(command, capture_output=True, check=False)
+        return json.loads(report.read_text(encoding="utf-8"))["refusal"]
 
-    def execute(self, model: Path, via: str) -> dict[str, Any]:
-        command = [sys.executable, str(self.tool), "--via", via, str(model)]
-        done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-        result: dict[str, Any] = json.loads(done.stdout)
-        if result["faults"]:
-            sys.exit(f"{model.stem}: {'; '.join(result['faults'])}")
+
+class Corpus:
+    def __init__(self, folder: Path) -> None:
+        self.models = sorted(folder.glob("models/*.mlir"))
+        if not self.models:
+            sys.exit(f"error: there are no models in {folder / 'models'}")
+
+    def execute(self, model: Path, via: str) -> meter.Measurement:
+        result = meter.measure(model, meter.bufferize(model, via))
+        if result.faults:
+            sys.exit(f"{model.stem}: {'; '.join(result.faults)}")
         return result
 
     def planned_peak(self, model: Path, skip: list[str]) -> int:
@@ -77,43 +77,65 @@ class Corpus:
         command = [OPT, str(model), f"--stow-pipeline={option} report=-"]
         report = subprocess.run(command, capture_output=True, check=True).stderr
         if b"total: no bound" in report:
-            return int(self.execute(model, f"{PIPELINE}={option}")["peak"])
+            return self.execute(model, f"{PIPELINE}={option}").peak
         return max(map(int, re.findall(rb"total: (\d+) bytes", report)))
 
     def peaks(self) -> None:
         title = "Peak, as a share of upstream's best"
         table(title, "model", *STAGES, "bytes", "work", "added constants")
         shares = []
-        for model, baseline in self.baselines.items():
+        for model in self.models:
+            baseline = get_baseline(model)
             later = list(STAGES.values())
             peaks = [
                 self.planned_peak(model, sum(later[first:], []))
                 for first in range(1, len(later))
             ]
             result = self.execute(model, PIPELINE)
-            if result["host_peak"]:
+            if result.host_peak:
                 sys.exit(f"{model.stem}: something was swapped")
-            peaks.append(result["peak"])
-            shares.append([peak / int(baseline["best_peak"]) for peak in peaks])
+            peaks.append(result.peak)
+            shares.append([peak / baseline.best_peak for peak in peaks])
             row(
                 model.stem,
                 *(f"{share:.3f}" for share in shares[-1]),
-                f"{result['peak']:,}",
-                f"{result['work'] / int(baseline['plain_work']):.3f}",
-                f"{result['constants'] - int(baseline['plain_constants']):,}",
+                f"{result.peak:,}",
+                f"{result.work / baseline.plain_work:.3f}",
+                f"{result.constants - baseline.plain_constants:,}",
             )
         means = (
             statistics.geometric_mean(column) for column in zip(*shares, strict=True)
         )
         row("geometric mean", *(f"{mean:.3f}" for mean in means), "", "", "")
 
+    def budgets(self) -> None:
+        table(
+            "Least budgets, and their plans' predicted milliseconds",
+            *("model", "without swaps", "ms", "with swaps", "ms"),
+        )
+        for model in self.models:
+            refusal = find_refusal(model)
+            if "least_budget" not in refusal:
+                row(model.stem, "no bound", "", "", "")
+                continue
+            plans = [refusal.get("without_swaps"), refusal]
+            cells = [
+                cell
+                for plan in filter(None, plans)
+                for cell in (
+                    f"{plan['least_budget']:,}",
+                    f"{plan['seconds'] * 1e3:.3f}",
+                )
+            ]
+            row(model.stem, *cells, *[""] * (4 - len(cells)))
+
     def compile_seconds(self, model: Path, via: str) -> float:
-        return child_seconds(lambda: self.measure["bufferize"](model, via))
+        return child_seconds(lambda: meter.bufferize(model, via))
 
     def compile(self) -> None:
         table("CPU seconds to compile", "model", "Stowage", "`liveness`", "ratio")
         total_ours = total_theirs = 0.0
-        for model in self.baselines:
+        for model in self.models:
             if model.stem.startswith("jax_") and "small" not in model.stem:
                 ours = self.compile_seconds(model, PIPELINE)
                 theirs = self.compile_seconds(model, "upstream:liveness")
@@ -123,60 +145,21 @@ class Corpus:
         ratio = total_ours / total_theirs
         row("total", f"{total_ours:.2f}", f"{total_theirs:.2f}", f"{ratio:.2f}")
 
-    def build(self, model: Path, via: str, library: Path) -> ctypes.CDLL:
-        llvm, shell, opt = (self.measure[name] for name in ("LLVM", "shell", "opt"))
-        passes = [self.measure["TO_LOOPS"], "func.func(llvm-request-c-wrappers)"]
-        program = self.measure["bufferize"](model, via)
-        lowered = opt(program, ",".join([*passes, self.measure["TO_LLVM"]]))
-        code = shell([llvm / "bin/mlir-translate", "--mlir-to-llvmir"], lowered)
-        runtime = self.tool.with_name("measure_runtime.c")
-        shell(
-            [llvm / "bin/clang", "-O2", "-w", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
-            + ["-o", library, runtime, "-x", "ir", "-", "-lm", f"-L{llvm}/lib"]
-            + [f"-Wl,-rpath,{llvm}/lib", "-lmlir_c_runner_utils"]
-            + ["-lmlir_float16_utils"],
-            code,
-        )
-        return ctypes.CDLL(str(library))
-
     def timer(self, model: Path, via: str, library: Path) -> Callable[[], float]:
         """Compiles the model, and returns a function that times one run of it."""
-        header = re.search(r"func\.func .*?@(\w+)\((.*?)\) -> (.*)", model.read_text())
-        assert header
-        code = self.build(model, via, library)
-        word, extents = ctypes.c_int64, self.measure["extents"]
-
-        arguments = []
-        pattern = TENSOR + r"( \{corpus\.nonnegative)?"
-        for seed, (dims, kind, positive) in enumerate(re.findall(pattern, header[2])):
-            shape = extents(dims)
-            data = ctypes.create_string_buffer(self.measure["byte_size"](dims, kind))
-            code.fill(
-                data,
-                word(math.prod(shape)),
-                self.measure["KINDS"].index(kind),
-                word(seed),
-                ctypes.c_double(0.01 if positive else -0.25),
-                ctypes.c_double(0.25),
-            )
-            strides = [math.prod(shape[i + 1 :]) for i in range(len(shape))]
-            fields = [*[ctypes.addressof(data)] * 2, 0, *shape, *strides]
-            arguments.append(((word * len(fields))(*fields), data, data.raw))
-        sizes = [
-            3 + 2 * len(extents(dims)) for dims, _ in re.findall(TENSOR, header[3])
-        ]
-        results = (word * sum(sizes))()
+        meter.build(
+            meter.opt(meter.bufferize(model, via), meter.TO_LOOPS), library, "-O2"
+        )
+        call = meter.Call(library, meter.read_signature(model), fills=True)
 
         def run() -> float:
             # Upstream's pipelines may write to their arguments.
-            for _, data, original in arguments:
-                data.raw = original
-            descriptors = [descriptor for descriptor, _, _ in arguments]
+            for buffer, original in zip(call.buffers, call.inputs, strict=True):
+                buffer[:] = original
             start = time.thread_time()
-            code[f"_mlir_ciface_{header[1]}"](results, *descriptors)
+            call.run()
             seconds = time.thread_time() - start
-            for index in range(len(sizes)):
-                code._mlir_memref_to_llvm_free(word(results[sum(sizes[:index])]))
+            call.free_results()
             return seconds
 
         return run
@@ -184,7 +167,7 @@ class Corpus:
     def run(self) -> None:
         table("Milliseconds a run, at -O2", "model", "Stowage", "`fuse`", "ratio")
         ratios = []
-        for model in self.baselines:
+        for model in self.models:
             if "small" not in model.stem:
                 continue
             with tempfile.TemporaryDirectory() as folder:
@@ -200,12 +183,12 @@ class Corpus:
 
 
 def main() -> None:
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= {"peaks", "compile", "run"}:
+    parts = ("peaks", "budgets", "compile", "run")
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(parts):
         sys.exit(__doc__)
     corpus = Corpus(Path(sys.argv[1]))
-    parts = {"peaks": corpus.peaks, "compile": corpus.compile, "run": corpus.run}
     for part in sys.argv[2:] or parts:
-        parts[part]()
+        getattr(corpus, part)()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Measures stow-solve on public and generated offset problems.
 
-Usage: offsets.py SHARED [PART...]. Without a part, all run. The comparison with
+Usage: offsets.py FOLDER [PART...]. Without a part, all run. The public problems are
+FOLDER/offsets/SET/NAME.csv. FOLDER/offsets/best.csv may give the `best_known_height`
+of each `instance`; without it, they are held against their bound. The comparison with
 SuperMalloc needs `pip install omnimalloc`, and is left out without it.
 """
 
@@ -15,7 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,24 +78,24 @@ def read_rows(path: Path) -> list[Row]:
         return list(csv.DictReader(file))
 
 
-def public_problems(shared: Path) -> Iterator[tuple[Row, Path]]:
-    for best in read_rows(shared / "offsets/best.csv"):
-        yield best, shared / "offsets" / best["set"] / f"{best['instance']}.csv"
-
-
-def public(shared: Path, scratch: Path) -> None:
+def public(folder: Path, scratch: Path) -> None:
     table(
         "Public problems: height against the best known, and CPU seconds",
         *("Problem", "Buffers", "Best known", "SOMAS", "s", "Default", "s"),
         *("High", "s", "Height at high", "Optimal"),
     )
-    for best, path in public_problems(shared):
-        known = int(best["best_known_height"])
+    records = folder / "offsets/best.csv"
+    heights = {
+        best["instance"]: int(best["best_known_height"])
+        for best in (read_rows(records) if records.exists() else [])
+    }
+    for path in sorted(folder.glob("offsets/*/*.csv")):
         runs = [solve(path, "--strategy=somas"), solve(path)]
         runs.append(solve(path, "--effort=high"))
+        known = heights.get(path.stem, runs[-1].bound)
         row(
-            best["instance"],
-            int(best["buffers"]),
+            path.stem,
+            len(read_rows(path)),
             known,
             *(cell for run in runs for cell in (run.excess(known), run.seconds)),
             runs[-1].height,
@@ -132,7 +134,11 @@ def reversed_in_time(rows: list[Row]) -> list[Row]:
     ]
 
 
-def hard(shared: Path, scratch: Path) -> None:
+def hard(folder: Path, scratch: Path) -> None:
+    problems = sorted(folder.glob("offsets/minimalloc/*.csv"))
+    if not problems:
+        print(f"\nThere are no problems in {folder}/offsets/minimalloc.")
+        return
     has_peer = importlib.util.find_spec("omnimalloc") is not None
     table(
         "MiniMalloc's hard problems: total CPU seconds",
@@ -148,20 +154,19 @@ def hard(shared: Path, scratch: Path) -> None:
         fitting = 0.0
         ours: list[tuple[float, bool]] = []
         theirs: list[tuple[float, bool]] = []
-        for best, path in public_problems(shared):
-            if best["set"] != "minimalloc":
-                continue
+        for path in problems:
             rows, varied = vary(read_rows(path)), scratch / path.name
             with varied.open("w", newline="") as file:
                 writer = csv.DictWriter(file, list(rows[0]))
                 writer.writeheader()
                 writer.writerows(rows)
             fitting += solve(varied, f"--capacity={HARD_CAPACITY}").seconds
-            if best["best_known_height"] == best["max_load"]:
+            # SuperMalloc does not reach the bound on these two.
+            if path.stem[0] not in "DJ":
                 run = solve(varied, "--effort=high")
-                ours.append((run.seconds, run.height == int(best["max_load"])))
+                ours.append((run.seconds, run.height == run.bound))
                 if has_peer:
-                    theirs.append(supermalloc(rows, int(best["max_load"])))
+                    theirs.append(supermalloc(rows, run.bound))
         seconds, reached = map(sum, zip(*ours, strict=True))
         peer: list[object] = ["not installed", "", ""]
         if has_peer:
@@ -300,7 +305,7 @@ def write_generated(kind: str, count: int, path: Path) -> None:
     os.waitpid(child, 0)
 
 
-def constraints(shared: Path, scratch: Path) -> None:
+def constraints(folder: Path, scratch: Path) -> None:
     table(
         "Generated problems: height against the lower bound, and CPU seconds",
         *("Kind", "Buffers", "SOMAS", "Low", "s", "Default", "s"),
@@ -317,7 +322,7 @@ def constraints(shared: Path, scratch: Path) -> None:
             )
 
 
-def scaling(shared: Path, scratch: Path) -> None:
+def scaling(folder: Path, scratch: Path) -> None:
     table(
         "Ten times the buffers",
         *("Kind", "Effort", "Buffers", "Over bound", "CPU s", "MiB"),

@@ -1,13 +1,11 @@
 """How partitioning and fusion scale, and what they do to each model's peak.
 
-usage: partitions.py [SHARED]
+usage: partitions.py [FOLDER]
 
-Run it from the repository root. SHARED holds models/ and tools/measure; without
-it only the scaling is measured.
+Run it from the repository root. FOLDER holds models/; without it, only
+the scaling is measured.
 """
 
-import csv
-import json
 import resource
 import statistics
 import subprocess
@@ -15,6 +13,9 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+from corpus import meter
+from corpus.baselines import get_baseline
 
 STOW_OPT = "build/bin/stow-opt"
 SIZES = (0, 10_000, 100_000)
@@ -102,30 +103,27 @@ def print_scaling() -> None:
                 )
 
 
-def measure(shared: Path, model: str, skip: str) -> tuple[int, int]:
-    """The peak and the work of a model."""
+def measure(model: Path, skip: str) -> meter.Measurement:
     via = f"{STOW_OPT} --stow-pipeline=skip={skip}"
-    command = [f"{shared}/tools/measure", "--via", via, f"{shared}/models/{model}.mlir"]
-    row = json.loads(subprocess.run(command, check=False, capture_output=True).stdout)
-    if row["faults"]:
-        sys.exit(f"{model} with skip={skip}: {row['faults']}")
-    return row["peak"], row["work"]
+    result = meter.measure(model, meter.bufferize(model, via))
+    if result.faults:
+        sys.exit(f"{model.stem} with skip={skip}: {result.faults}")
+    return result
 
 
-def print_models(shared: Path) -> None:
+def print_models(folder: Path) -> None:
     print("| Model | Peak without | Peak with | Ratio | Work / unfused work |")
     print("|---|--:|--:|--:|--:|")
     ratios = []
-    with (shared / "models/baselines.csv").open(encoding="utf-8") as baselines:
-        for row in csv.DictReader(baselines):
-            without, _ = measure(shared, row["model"], "tile,schedule,partition,fuse")
-            peak, work = measure(shared, row["model"], "tile,schedule")
-            ratios.append(peak / without)
-            print(
-                f"| {row['model']} | {without:,} | {peak:,} | {ratios[-1]:.2f} "
-                f"| {work / int(row['plain_work']):.2f} |",
-                flush=True,
-            )
+    for model in sorted(folder.glob("models/*.mlir")):
+        without = measure(model, "tile,schedule,partition,fuse").peak
+        fused = measure(model, "tile,schedule")
+        ratios.append(fused.peak / without)
+        print(
+            f"| {model.stem} | {without:,} | {fused.peak:,} | {ratios[-1]:.2f} "
+            f"| {fused.work / get_baseline(model).plain_work:.2f} |",
+            flush=True,
+        )
     print(f"| Geometric mean | | | {statistics.geometric_mean(ratios):.2f} | |")
 
 

@@ -101,6 +101,8 @@ def print_compile_times(models: Path, folder: Path) -> None:
     print("| Model | No report, CPU s | With summary, page and JSON | Ratio |")
     print("|---|---|---|---|")
     for name in MODELS:
+        if not (models / f"{name}.mlir").exists():
+            continue
         plain, reported = (
             time_pipeline(models / f"{name}.mlir", options)
             for options in ("", f"report=-,{folder}/plan.html,{folder}/plan.json")

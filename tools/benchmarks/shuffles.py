@@ -1,6 +1,6 @@
 """Shows what stow-canonicalize saves, and how its time grows.
 
-usage: shuffles.py SHARED_FOLDER
+usage: shuffles.py FOLDER     (FOLDER holds models/)
 """
 
 import math
@@ -65,9 +65,10 @@ def report_models(folder: Path) -> None:
     print("| Model | Shuffles | Casts | Bytes before | Bytes after | Ratio |")
     print("|---|---:|---:|---:|---:|---:|")
     programs = {path.stem: path.read_text() for path in sorted(folder.glob("*.mlir"))}
-    programs["tosa_resnet18, splat weights"] = programs["tosa_resnet18"].replace(
-        "dense_resource<__elided__>", "dense<0.5>"
-    )
+    if resnet := programs.get("tosa_resnet18"):
+        programs["tosa_resnet18, splat weights"] = resnet.replace(
+            "dense_resource<__elided__>", "dense<0.5>"
+        )
     for name, program in programs.items():
         raised = run(program, f"{LOWER_TOSA},stow-raise")
         before, after = traffic(raised), traffic(run(raised, "stow-canonicalize"))

@@ -1,17 +1,16 @@
 """Measures swap insertion on the model corpus, with a simulator of its own.
 
-Usage: swaps.py SHARED [PART...], where a part is times, weights, values or
-growth. Without a part, all run.
+Usage: swaps.py FOLDER [PART...], where FOLDER holds models/, and a part is times,
+weights, values or growth. Without a part, all run.
 """
 
-import json
 import re
 import resource
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
-from typing import Any
+
+from corpus import meter
 
 sys.path.insert(0, "utils")
 from delay_copies import delay_copies
@@ -105,29 +104,23 @@ def chain(layers: int) -> str:
 
 
 class Corpus:
-    def __init__(self, shared: Path) -> None:
-        self.shared = shared
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def model(self, name: str) -> Path:
-        return self.shared / "models" / f"{name}.mlir"
+        return self.folder / "models" / f"{name}.mlir"
 
-    def measure(self, model: Path, planned: str, swaps: str = "serial") -> Any:
+    def measure(
+        self, model: Path, planned: str, swaps: str = "serial"
+    ) -> meter.Measurement:
         """Lowers and runs a plan of the model, with an allocator that counts."""
         lowered, _ = compile_with(f"--stow-lower=swaps={swaps}", text=planned)
-        with tempfile.NamedTemporaryFile("w") as file:
-            file.write(lowered)
-            file.flush()
-            via = f"sh -c 'cat {file.name}'"
-            command = [self.shared / "tools" / "measure", "--via", via, model]
-            done = subprocess.run(
-                [sys.executable, *map(str, command)], stdout=subprocess.PIPE
-            )
-        return json.loads(done.stdout)
+        return meter.measure(model, lowered)
 
     def budgets(self, model: Path) -> dict[int, int]:
         """The results, plus each share of the rest of the unswapped peak."""
         planned, _ = plan(model, "", *PRINT_OPTIONS)
-        peak = self.measure(model, planned)["peak"]
+        peak = self.measure(model, planned).peak
         returns = re.findall(r'"func\.return".*', planned)[0]
         results = sum(map(bytes_of, re.findall(r"memref<.*?>", returns)))
         return {share: results + (peak - results) * share // 100 for share in SHARES}
@@ -152,7 +145,7 @@ class Corpus:
                 bounds = [unswapped.lower_bound(budget, flag) for flag in (False, True)]
                 row(
                     *start,
-                    f"{self.measure(model, planned)['peak']:,}",
+                    f"{self.measure(model, planned).peak:,}",
                     f"{seconds:.1f}",
                     sum(run.moved.values()) // MIB,
                     f"{run.seconds * 1e3:.2f}",
@@ -177,13 +170,17 @@ class Corpus:
             *("model", "peak", "CPU s", "MiB in", "MiB out"),
             *("weights swapped in", "other uses of weights", "simulated s"),
         )
-        model = self.model("tosa_llama2_7b")
+        for model in map(self.model, ("jax_llama_1b_bf16", "tosa_llama2_7b")):
+            if model.exists():
+                self.stream_weights(model)
+
+    def stream_weights(self, model: Path) -> None:
         options = "host=arguments,constants budget=1GiB"
         planned, seconds = plan(model, options, *PRINT_OPTIONS)
         run = Run(planned)
         row(
             model.stem,
-            f"{self.measure(model, planned)['peak']:,}",
+            f"{self.measure(model, planned).peak:,}",
             f"{seconds:.1f}",
             *(run.moved[swap] // MIB for swap in reversed(SWAPS)),
             *count_weight_reads(run),
@@ -204,7 +201,7 @@ class Corpus:
                 "delayed",
             ),
         )
-        for model in sorted(self.shared.glob("models/*small*_train.mlir")):
+        for model in sorted(self.folder.glob("models/*small*_train.mlir")):
             least = None
             for share, budget in self.budgets(model).items():
                 if needed := self.compare(model, f"{share}%", budget):
@@ -227,9 +224,9 @@ class Corpus:
             runs.append(self.measure(model, delay_copies(planned)))
         row(
             *start,
-            f"{max(run.get('peak', 0) for run in runs):,}",
+            f"{max(run.peak for run in runs):,}",
             swaps,
-            *("; ".join(run["faults"]) or "same" for run in runs),
+            *("; ".join(run.faults) or "same" for run in runs),
         )
         return 0
 

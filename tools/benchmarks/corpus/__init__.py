@@ -1,0 +1,1 @@
+"""The models that the benchmarks run on, and how one is measured."""
