@@ -2,8 +2,9 @@
 
 usage: growth.py [FOLDER] [--ops N] [--shapes SHAPE...]
 
-Each program is compiled without a budget, and with its least one. That budget needs
-every stage that can lower the peak. The time for an empty program is taken off.
+Each program is compiled without a budget, with its least one, and with one that is
+refused. The time for an empty program is taken off. Short runs are noisy, so they are
+repeated, in turns with the empty program, and the best counts.
 """
 
 import argparse
@@ -68,6 +69,7 @@ SHAPES = {
 }
 # MLIR parses and walks regions by recursion, so its stack limits their depth.
 MAX_DEPTH = 500
+MAX_REPEATS, ENOUGH_SECONDS = 7, 0.7
 
 
 def write_program(shape: Shape, links: int) -> str:
@@ -108,14 +110,25 @@ def compile_program(path: Path, options: str) -> tuple[float, str]:
     return usage.ru_utime + usage.ru_stime, errors
 
 
-def measure(path: Path, startup: float) -> tuple[float, float]:
-    """Without a budget, and with the least one."""
-    _, refusal = compile_program(path, "budget=1")
+def time_program(path: Path, options: str) -> tuple[float, str]:
+    """As `compile_program`, less the start of the process."""
+    times: list[float] = []
+    startups = []
+    while len(times) < MAX_REPEATS and sum(times) < ENOUGH_SECONDS:
+        startups.append(compile_program(Path(os.devnull), "")[0])
+        seconds, errors = compile_program(path, options)
+        times.append(seconds)
+    return min(times) - min(startups), errors
+
+
+def measure(path: Path) -> tuple[float, float, float]:
+    """Without a budget, with the least one, and with too little."""
+    refused, refusal = time_program(path, "budget=1")
     least = re.findall(r"the least budget that works is (\d+)", refusal)[0]
-    seconds, errors = compile_program(path, f"budget={least}")
+    fitted, errors = time_program(path, f"budget={least}")
     if errors:
         sys.exit(errors)
-    return compile_program(path, "")[0] - startup, seconds - startup
+    return time_program(path, "")[0], fitted, refused
 
 
 def main() -> None:
@@ -124,10 +137,11 @@ def main() -> None:
     parser.add_argument("--ops", type=int, default=10_000, help="of the larger program")
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
     arguments = parser.parse_args()
-    print("| Shape | Ops | No budget, s | Ratio | Least budget, s | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print(
+        "| Shape | Ops | No budget | Ratio | Least budget | Ratio | Refused | Ratio |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        startup = min(compile_program(Path(os.devnull), "")[0] for _ in range(5))
         for name in arguments.shapes:
             shape, path = SHAPES[name], Path(folder, f"{name}.mlir")
             links = arguments.ops // shape.ops_per_link
@@ -135,10 +149,10 @@ def main() -> None:
             times = []
             for size in (tenth, 10 * tenth):
                 path.write_text(write_program(shape, size), encoding="utf-8")
-                times.append(measure(path, startup))
+                times.append(measure(path))
             ops = tenth * shape.ops_per_link
             cells = (
-                f"{small:.2f} → {large:.2f} | {large / small:.1f}"
+                f"{small:.3f} → {large:.2f} | {large / small:.1f}"
                 for small, large in zip(*times, strict=True)
             )
             print(

@@ -110,8 +110,8 @@ class Corpus:
 
     def budgets(self) -> None:
         table(
-            "Least budgets, and their plans' predicted milliseconds",
-            *("model", "without swaps", "ms", "with swaps", "ms"),
+            "Least budgets, and their plans' predicted microseconds",
+            *("model", "without swaps", "µs", "with swaps", "µs"),
         )
         for model in self.models:
             refusal = find_refusal(model)
@@ -124,7 +124,7 @@ class Corpus:
                 for plan in filter(None, plans)
                 for cell in (
                     f"{plan['least_budget']:,}",
-                    f"{plan['seconds'] * 1e3:.3f}",
+                    f"{plan['seconds'] * 1e6:,.1f}",
                 )
             ]
             row(model.stem, *cells, *[""] * (4 - len(cells)))
@@ -147,10 +147,10 @@ class Corpus:
 
     def timer(self, model: Path, via: str, library: Path) -> Callable[[], float]:
         """Compiles the model, and returns a function that times one run of it."""
-        meter.build(
-            meter.opt(meter.bufferize(model, via), meter.TO_LOOPS), library, "-O2"
-        )
-        call = meter.Call(library, meter.read_signature(model), fills=True)
+        loops = meter.opt(meter.bufferize(model, via), meter.TO_LOOPS)
+        signature = meter.read_signature(model)
+        meter.build(loops, signature.name, library, "-O2")
+        call = meter.Call(library, signature, fills=True)
 
         def run() -> float:
             # Upstream's pipelines may write to their arguments.

@@ -214,9 +214,11 @@ def refuse_host_compute(ir: str) -> None:
             (host.add if HOST in line or made[2] in host else host.discard)(made[1])
 
 
-def build(ir: str, library: Path, level: str) -> None:
-    """Links loops and the runtime into a shared library, with C wrappers."""
-    lowered = opt(ir, f"func.func(llvm-request-c-wrappers),{TO_LLVM}")
+def build(ir: str, entry: str, library: Path, level: str) -> None:
+    """Links loops and the runtime into a shared library, with a C wrapper for `entry`."""
+    header = rf"^(  func\.func .*@{entry}\(.*?)( attributes \{{.*\}})? \{{$"
+    wrapped = r"\1 attributes {llvm.emit_c_interface} {"
+    lowered = opt(re.sub(header, wrapped, ir, count=1, flags=re.M), TO_LLVM)
     code = shell([LLVM / "bin/mlir-translate", "--mlir-to-llvmir"], lowered)
     command: list[object] = [
         LLVM / "bin/clang",
@@ -318,10 +320,11 @@ def invoke(library: Path, signature: Signature, execute: bool) -> Measurement:
 def run(model: Path, ir: str, execute: bool) -> Measurement:
     loops = opt(ir, TO_LOOPS)
     refuse_host_compute(loops)
+    signature = read_signature(model)
     with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1) as child:
         library = Path(folder, "model.so")
-        build(instrument(loops, execute), library, "-O0 -mcmodel=large")
-        result = child.submit(invoke, library, read_signature(model), execute).result()
+        build(instrument(loops, execute), signature.name, library, "-O0 -mcmodel=large")
+        result = child.submit(invoke, library, signature, execute).result()
     symbol = r'memref\.global (?:"\w+" )?'
     result.peak += total_bytes(ir, f"{symbol}@") + total_bytes(ir, r"memref\.alloca\(")
     result.constants = total_bytes(ir, f"{symbol}constant")
