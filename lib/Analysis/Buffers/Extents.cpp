@@ -154,6 +154,9 @@ private:
   DenseMap<std::pair<Value, Block *>, ExprId> slicedExtents;
   /// Expressions that stem from a `stow.bound`, and so may be of any size.
   DenseSet<ExprId> declared;
+  /// The parts of the current affine map. Upstream writes `a mod b` as
+  /// `a - a floordiv b * b`, which has a bound only if both `a` are one.
+  DenseMap<AffineExpr, ExprId> affineParts;
   Extents result;
 };
 } // namespace
@@ -209,14 +212,17 @@ ExprId ExtentReader::readAffine(AffineExpr expr, AffineMap map,
     return getIndex(operands[dim.getPosition()]);
   if (auto symbol = dyn_cast<AffineSymbolExpr>(expr))
     return getIndex(operands[map.getNumDims() + symbol.getPosition()]);
+  if (auto seen = affineParts.find(expr); seen != affineParts.end())
+    return seen->second;
   auto binary = cast<AffineBinaryOpExpr>(expr);
   ExprId left = readAffine(binary.getLHS(), map, operands);
-  return add(getOperator(expr.getKind()), left,
-             readAffine(binary.getRHS(), map, operands));
+  ExprId right = readAffine(binary.getRHS(), map, operands);
+  return affineParts[expr] = add(getOperator(expr.getKind()), left, right);
 }
 
 ExprId ExtentReader::readAffine(AffineMap map, ValueRange operands,
                                 Operator combiner) {
+  affineParts.clear();
   ExprId combined = readAffine(map.getResult(0), map, operands);
   for (AffineExpr expr : map.getResults().drop_front())
     combined = add(combiner, combined, readAffine(expr, map, operands));
