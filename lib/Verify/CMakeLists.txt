@@ -12,11 +12,9 @@ stow_add_library(StowVerify
   FlowGraph.cpp
   Holders.cpp
   IndexSet.cpp
-  MissingData.cpp
   Overlap.cpp
   Pools.cpp
   Program.cpp
-  UndefinedReads.cpp
   Verify.cpp
   Views.cpp
 

@@ -78,7 +78,6 @@ public:
   LogicalResult run(const Function &next);
 
 private:
-  std::optional<Pool> findPool(Value bytes) const;
   LogicalResult requireAlignment(Value buffer, int64_t alignment,
                                  Operation *user);
   LogicalResult checkReserved(SlotOp slot, int64_t size, const Pool &pool);
@@ -96,20 +95,6 @@ private:
   DenseSet<std::pair<Value, int64_t>> pinned;
 };
 } // namespace
-
-std::optional<Pool> AddressChecker::findPool(Value bytes) const {
-  bytes = getOutermostBytes(bytes);
-  StringAttr name;
-  if (auto arena = bytes.getDefiningOp<ArenaOp>())
-    name = arena.getPoolAttr();
-  else if (Operation *op = bytes.getDefiningOp())
-    name = op->getAttrOfType<StringAttr>(annotation::pool);
-  else if (bytes.getParentBlock() == &function->op.front())
-    name = function->op.getArgAttrOfType<StringAttr>(
-        cast<BlockArgument>(bytes).getArgNumber(), annotation::arena);
-  return pools.find(function->op, name,
-                    cast<BaseMemRefType>(bytes.getType()).getMemorySpace());
-}
 
 LogicalResult AddressChecker::requireAlignment(Value buffer, int64_t alignment,
                                                Operation *user) {
@@ -160,6 +145,11 @@ LogicalResult AddressChecker::checkReserved(SlotOp slot, int64_t size,
   if (!bytes.getDefiningOp<ArenaOp>() &&
       !(isa<BlockArgument>(bytes) && function->isEntry))
     return success();
+  if (int64_t end = *llvm::max_element(slot.getOffsets()) + size;
+      bytes.getDefiningOp() && end > slot.getArena().getType().getDimSize(0))
+    return emitError(slot.getLoc())
+           << "with its pool's padding the slot ends at " << end
+           << ", outside its arena";
   for (int64_t offset : slot.getOffsets())
     for (size_t i = 0; i < pool.reserved.size(); i += 2)
       if (offset < pool.reserved[i + 1] && pool.reserved[i] < offset + size)
@@ -177,14 +167,13 @@ LogicalResult AddressChecker::checkSlot(SlotOp slot) {
     return emitError(slot.getLoc())
            << "the slot is at offset " << offset
            << ", but its 'stow.offset' is " << wanted.getInt();
-  int64_t size = slot.getBound() ? *slot.getBound()
-                                 : *getByteSize(slot.getType(), *layout);
+  int64_t size = pools.getFootprint(slot);
   if (size == 0)
     return success();
 
   int64_t alignment =
       getElementAlignment(slot.getType().getElementType(), *layout);
-  std::optional<Pool> pool = findPool(slot);
+  std::optional<Pool> pool = pools.find(slot);
   // A result that is not lent has its own alignment, so a lent one needs no
   // more at its start.
   bool isLentResult =
@@ -238,7 +227,7 @@ LogicalResult AddressChecker::run(const Function &next) {
                      failed(checkSlot(slot)));
     if (auto lane = dyn_cast<LaneOp>(op))
       return checkEnoughLanes(lane);
-    if (auto arena = dyn_cast<ArenaOp>(op); arena && !findPool(arena))
+    if (auto arena = dyn_cast<ArenaOp>(op); arena && !pools.find(arena))
       return emitError(op->getLoc(), "the target has no pool named ")
              << arena.getPoolAttr();
     return checkOperands(op);

@@ -4,12 +4,15 @@
 //
 //===----------------------------------------------------------------------===//
 
-// The sum is a lower bound, so that a plan which fits is never refused. A heap
-// buffer counts at a point only if it is allocated on every path there.
+// The sum errs low, so that a plan which fits is never refused. A heap buffer
+// counts at a point only if it is allocated on every path there. Only one that
+// nothing frees counts for each time that it may be made.
 
 #include "Dialect/ValueKinds.h"
 #include "Verify/Checks.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
 #include "llvm/ADT/MapVector.h"
@@ -18,6 +21,9 @@
 using namespace mlir;
 using namespace stow;
 using namespace stow::verify;
+
+/// As bytes or as a count, more than any capacity.
+static constexpr uint64_t unbounded = UINT64_MAX;
 
 namespace {
 /// Some bytes of a pool that has a capacity.
@@ -38,9 +44,9 @@ struct Load {
       (*this)[charge->pool] =
           llvm::SaturatingAdd((*this)[charge->pool], charge->bytes);
   }
-  void add(const Load &other) {
-    for (const Charge &charge : llvm::make_second_range(other.pools))
-      add(charge);
+  void add(const Load &other, uint64_t times = 1) {
+    for (const auto &[pool, bytes] : llvm::make_second_range(other.pools))
+      add(Charge{pool, llvm::SaturatingMultiply(bytes, times)});
   }
   void raiseTo(const Load &other) {
     for (const Charge &charge : llvm::make_second_range(other.pools))
@@ -51,6 +57,8 @@ struct Load {
 /// What a call of a function takes from the heap.
 struct HeapUse {
   Load peak;
+  /// What it neither frees nor returns.
+  Load lost;
   /// The results that are new allocations.
   DenseMap<unsigned, Charge> results;
 };
@@ -75,7 +83,7 @@ public:
 private:
   std::optional<Charge> getCharge(Value buffer, StringAttr pool) const;
   std::optional<Charge> getHeapCharge(Value buffer) const;
-  void findHeapBuffers();
+  void findHeapBuffers(HeapUse &use);
   void noteResults(Operation *exit, HeapUse &use) const;
   HeapUse measureHeap();
   Load measureArguments() const;
@@ -110,16 +118,48 @@ static bool isFunctionArgument(Value value) {
 
 /// The bound of an extent that comes straight from outside the function, and so
 /// may reach it. A computed one may never do so, and stays dynamic.
-static int64_t getReachableBound(Value extent, int64_t declared) {
+static int64_t getReachableBound(Value extent) {
   auto dim = extent.getDefiningOp<memref::DimOp>();
   auto type = dim ? dyn_cast<MemRefType>(dim.getSource().getType()) : nullptr;
   int64_t index = dim ? dim.getConstantIndex().value_or(-1) : -1;
   if (type && isFunctionArgument(dim.getSource()) && index >= 0 &&
       index < type.getRank() && type.isDynamicDim(index))
-    declared = std::min(declared, getArgumentBound(dim.getSource(), index));
-  else if (!isFunctionArgument(extent))
-    return ShapedType::kDynamic;
-  return declared == INT64_MAX ? ShapedType::kDynamic : declared;
+    return getArgumentBound(dim.getSource(), index);
+  return isFunctionArgument(extent) ? INT64_MAX : ShapedType::kDynamic;
+}
+
+/// Whether the function's caller can make `extent` as large as it likes.
+static bool isUnbounded(Value extent, unsigned depth = 0) {
+  // A comparison may belong to a check at run time.
+  if (llvm::any_of(extent.getUsers(), llvm::IsaPred<arith::CmpIOp>))
+    return false;
+  if (Operation *op = extent.getDefiningOp();
+      isa_and_present<arith::AddIOp, arith::MulIOp>(op)) {
+    auto isOpen = [&](Value operand) {
+      return depth < 4 && isUnbounded(operand, depth + 1);
+    };
+    return llvm::any_of(op->getOperands(), isOpen) &&
+           llvm::all_of(op->getOperands(), [&](Value operand) {
+             return getConstantIntValue(operand) > 0 || isOpen(operand);
+           });
+  }
+  return getReachableBound(extent) == INT64_MAX;
+}
+
+/// How often the op may run in one call of its function.
+static uint64_t countRuns(Operation *op) {
+  uint64_t runs = 1;
+  for (; !isa<FunctionOpInterface>(op); op = op->getParentOp()) {
+    Block *block = op->getBlock();
+    if (!block->isEntryBlock() && block->isReachable(block))
+      runs = llvm::SaturatingMultiply(runs, unbounded);
+    if (auto loop = dyn_cast<LoopLikeOpInterface>(op->getParentOp())) {
+      std::optional<APInt> trips = loop.getStaticTripCount();
+      runs = llvm::SaturatingMultiply(runs, trips ? trips->getLimitedValue()
+                                                  : unbounded);
+    }
+  }
+  return runs;
 }
 
 static MemRefType getLargestType(memref::AllocOp alloc) {
@@ -128,9 +168,12 @@ static MemRefType getLargestType(memref::AllocOp alloc) {
   SmallVector<int64_t> shape(type.getShape());
   for (auto [dim, extent] : llvm::enumerate(shape))
     if (type.isDynamicDim(dim))
-      extent = getReachableBound(
-          alloc.getDynamicSizes()[type.getDynamicDimIndex(dim)],
-          bound ? cast<IntegerAttr>(bound[dim]).getInt() : INT64_MAX);
+      // `kDynamic` is the least number.
+      extent =
+          std::min(getReachableBound(
+                       alloc.getDynamicSizes()[type.getDynamicDimIndex(dim)]),
+                   bound ? cast<IntegerAttr>(bound[dim]).getInt() : INT64_MAX);
+  llvm::replace(shape, INT64_MAX, ShapedType::kDynamic);
   return MemRefType::Builder(type).setShape(shape);
 }
 
@@ -143,8 +186,13 @@ std::optional<Charge> BudgetChecker::getCharge(Value buffer,
            : std::nullopt;
   if (!pool || !pool->capacity)
     return std::nullopt;
-  if (auto alloc = buffer.getDefiningOp<memref::AllocOp>())
+  if (auto alloc = buffer.getDefiningOp<memref::AllocOp>()) {
+    if (!alloc->hasAttr(annotation::bound) &&
+        llvm::any_of(alloc.getDynamicSizes(),
+                     [](Value size) { return isUnbounded(size); }))
+      return Charge{*pool, unbounded};
     type = getLargestType(alloc);
+  }
   std::optional<int64_t> size = getByteSize(type, *layout);
   return size ? std::optional(Charge{*pool, uint64_t(*size)}) : std::nullopt;
 }
@@ -174,7 +222,7 @@ std::optional<Charge> BudgetChecker::getHeapCharge(Value buffer) const {
   return getCharge(buffer, name);
 }
 
-void BudgetChecker::findHeapBuffers() {
+void BudgetChecker::findHeapBuffers(HeapUse &use) {
   const Holders &holders = *function->holders;
   heapBuffers.clear();
   for (HolderId id : llvm::seq(holders.size()))
@@ -183,17 +231,34 @@ void BudgetChecker::findHeapBuffers() {
   if (heapBuffers.empty())
     return;
 
-  // What escapes may be freed through a value that we cannot tell from others.
-  IndexSet escaping;
+  IndexSet escaping, freed, returned;
   function->graph.forEachStep([&](const Step &step) {
-    for (Use use : step.uses)
-      if (const IndexSet &origins = holders.getOrigins(use.get());
-          !origins.empty() && program.getAccess(*use.operand).escapes)
-        escaping.unite(origins);
+    for (Use user : step.uses) {
+      const IndexSet &origins = holders.getOrigins(user.get());
+      Access access =
+          origins.empty() ? Access() : program.getAccess(*user.operand);
+      if (access.escapes || access.frees)
+        (access.escapes ? escaping : freed).unite(origins);
+      if (function->isReturn(step))
+        for (HolderId id : origins.list())
+          returned.insert(*holders.find(getOutermostBytes(holders[id].value)));
+    }
   });
-  for (HolderId id : escaping.list())
-    if (!holders[id].value.getDefiningOp<ArenaOp>())
+  for (HolderId id : llvm::seq(holders.size())) {
+    Operation *op = holders[id].value.getDefiningOp();
+    if (!heapBuffers.contains(id) || isa<ArenaOp>(op))
+      continue;
+    // What escapes may be freed through a value that we cannot tell from
+    // others.
+    if (escaping.contains(id)) {
       heapBuffers.erase(id);
+    } else if (!freed.contains(id)) {
+      Charge &charge = heapBuffers[id];
+      charge.bytes = llvm::SaturatingMultiply(charge.bytes, countRuns(op));
+      if (!returned.contains(id))
+        use.lost.add(charge);
+    }
+  }
 }
 
 void BudgetChecker::run(const Step &step, State &state) {
@@ -219,8 +284,8 @@ void BudgetChecker::noteResults(Operation *exit, HeapUse &use) const {
 }
 
 HeapUse BudgetChecker::measureHeap() {
-  findHeapBuffers();
   HeapUse use;
+  findHeapBuffers(use);
   std::vector<State> states = function->graph.solve<State>(*this);
   for (auto [node, state] :
        llvm::zip_equal(function->graph.getNodes(), states)) {
@@ -245,6 +310,11 @@ HeapUse BudgetChecker::measureHeap() {
         update();
         Load both = load;
         both.add(callee->second.peak);
+        if (const Load &lost = callee->second.lost; !lost.pools.empty()) {
+          uint64_t runs = countRuns(step.op);
+          both.add(lost, runs ? runs - 1 : 0);
+          use.lost.add(lost, runs);
+        }
         use.peak.raiseTo(both);
       }
       run(step, state);
@@ -260,6 +330,7 @@ HeapUse BudgetChecker::measureHeap() {
         noteResults(step.op, use);
     }
   }
+  use.peak.raiseTo(use.lost);
   return use;
 }
 
@@ -328,8 +399,10 @@ LogicalResult BudgetChecker::check(const Function &next) {
   for (auto &[pool, bytes] : llvm::make_second_range(load.pools))
     if (bytes > uint64_t(*pool.capacity))
       return emitError(function->op.getLoc())
-             << "the plan of @" << function->op.getName() << " takes at least "
-             << bytes << " bytes of pool " << pool.key << ", which has "
+             << "the plan of @" << function->op.getName() << " takes "
+             << (bytes == unbounded ? "any number of"
+                                    : "at least " + std::to_string(bytes))
+             << " bytes of pool " << pool.key << ", which has "
              << *pool.capacity;
   return success();
 }

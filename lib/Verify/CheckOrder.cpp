@@ -69,8 +69,9 @@ namespace {
 /// whoever takes bytes over waits for all who used them before.
 class RaceDetector {
 public:
-  explicit RaceDetector(Operation *function)
-      : function(function), anyOrder(function->hasAttr(annotation::anyOrder)) {}
+  RaceDetector(Operation *function, const Pools &pools)
+      : function(function), pools(pools),
+        anyOrder(function->hasAttr(annotation::anyOrder)) {}
 
   LogicalResult run(const Function &model);
 
@@ -108,6 +109,7 @@ private:
   void checkReturn(Operation *op);
 
   Operation *function;
+  const Pools &pools;
   SlotsOfOps slots;
   bool anyOrder, failed = false;
   /// A loop's second trip runs its inner loops once, or else each level of a
@@ -176,7 +178,7 @@ bool RaceDetector::occupy(Tenancy &tenancy, int64_t begin, int64_t end,
 void RaceDetector::use(SlotOp slot, Operation *op, Event start, Event end) {
   // A slot that has not run on this trip yet gives its first buffer later.
   auto current = currentTenant.find(slot);
-  int64_t size = slot.getByteSize();
+  int64_t size = pools.getFootprint(slot);
   if (current == currentTenant.end() || size == 0)
     return;
   bool evicts = false;
@@ -430,6 +432,6 @@ LogicalResult RaceDetector::run(const Function &model) {
   return failure(failed);
 }
 
-LogicalResult verify::checkOrder(const Function &function) {
-  return RaceDetector(function.op).run(function);
+LogicalResult verify::checkOrder(const Function &function, const Pools &pools) {
+  return RaceDetector(function.op, pools).run(function);
 }

@@ -8,8 +8,9 @@
 // those bytes at that moment is *evicted*, and to use it later is an error.
 
 #include "Verify/Checks.h"
+#include "Verify/Views.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
-#include "stow/Dialect/ByteSize.h"
 
 using namespace mlir;
 using namespace stow;
@@ -39,12 +40,14 @@ struct Place {
   /// Numbers the block of bytes out of which the slot is carved.
   unsigned block;
   int64_t begin, end;
-  HolderId slot;
+  HolderId slot = 0;
+  /// The number of the next place with other bytes.
+  unsigned nextOther = 0;
 
   /// Among sizes with the same number of bits, what overlaps a range starts
   /// near it.
-  std::tuple<unsigned, unsigned, int64_t> getKey() const {
-    return {block, llvm::bit_width(uint64_t(end - begin)), begin};
+  std::tuple<unsigned, unsigned, int64_t, int64_t> getKey() const {
+    return {block, llvm::bit_width(uint64_t(end - begin)), begin, end};
   }
 };
 
@@ -62,12 +65,14 @@ struct State {
   /// The slots that have not taken their bytes yet.
   IndexSet unused;
   IndexSet evicted;
+  /// The places of the slots among those.
+  IndexSet lostPlaces;
 
   bool join(const State &other) {
     bool grew = false;
     for (IndexSet State::*set :
          {&State::places, &State::aliases, &State::outdated, &State::unused,
-          &State::evicted})
+          &State::evicted, &State::lostPlaces})
       grew |= (this->*set).unite(other.*set);
     return grew;
   }
@@ -75,7 +80,9 @@ struct State {
 
 class OwnershipChecker {
 public:
-  explicit OwnershipChecker(const Holders &holders);
+  OwnershipChecker(const Holders &holders, const Pools &pools);
+
+  void checkBypass(const Program &program, Use use);
 
   void run(const Step &step, State &state);
   void run(const Edge &edge, State &state);
@@ -105,6 +112,10 @@ private:
   void runSlot(HolderId id, State &state);
 
   const Holders &holders;
+  const Pools &pools;
+  /// The holders out of which slots are carved, and their blocks.
+  IndexSet carved;
+  DenseMap<HolderId, unsigned> blockOf;
   /// In the order of their keys.
   std::vector<Place> places;
   // By holder.
@@ -117,32 +128,46 @@ private:
 void OwnershipChecker::findPlaces() {
   // Arenas in one global, and lanes of one operand, are the same bytes.
   DenseMap<std::pair<Value, Attribute>, unsigned> blocks;
-  auto getBlock = [&](Value bytes) {
-    std::pair<Value, Attribute> key = {bytes, {}};
+  auto getKey = [](Value bytes) -> std::pair<Value, Attribute> {
     if (auto arena = bytes.getDefiningOp<ArenaOp>(); arena && arena.getGlobal())
-      key = {{}, arena.getGlobalAttr()};
-    else if (auto lane = bytes.getDefiningOp<LaneOp>())
-      key = {lane.getLanes(), TypeAttr::get(lane.getType())};
-    return blocks.try_emplace(key, blocks.size()).first->second;
+      return {{}, arena.getGlobalAttr()};
+    if (auto global = bytes.getDefiningOp<memref::GetGlobalOp>())
+      return {{}, global.getNameAttr()};
+    if (auto lane = bytes.getDefiningOp<LaneOp>())
+      return {lane.getLanes(), TypeAttr::get(lane.getType())};
+    return {bytes, {}};
   };
   for (HolderId id : llvm::seq(holders.size())) {
     SlotOp slot = getSlot(id);
     if (!slot)
       continue;
-    if (int64_t size = slot.getByteSize())
+    unsigned block = blocks.try_emplace(getKey(slot.getArena()), blocks.size())
+                         .first->second;
+    if (int64_t size = pools.getFootprint(slot))
       for (int64_t offset : slot.getOffsets())
-        places.push_back(
-            {getBlock(slot.getArena()), offset, offset + size, id});
+        places.push_back({block, offset, offset + size, id});
     if (SlotOp outer = getEnclosingSlot(slot))
       enclosingSlots[id].insert(*holders.find(outer));
   }
   llvm::stable_sort(places, [](const Place &a, const Place &b) {
     return a.getKey() < b.getKey();
   });
+  for (unsigned next = places.size(); next > 0; --next)
+    places[next - 1].nextOther =
+        next < places.size() &&
+                places[next - 1].getKey() == places[next].getKey()
+            ? places[next].nextOther
+            : next;
+  for (HolderId id : llvm::seq(holders.size()))
+    if (auto block = blocks.find(getKey(holders[id].value));
+        block != blocks.end()) {
+      carved.insert(id);
+      blockOf[id] = block->second;
+    }
 }
 
-OwnershipChecker::OwnershipChecker(const Holders &holders)
-    : holders(holders), placesOf(holders.size()),
+OwnershipChecker::OwnershipChecker(const Holders &holders, const Pools &pools)
+    : holders(holders), pools(pools), placesOf(holders.size()),
       enclosingSlots(holders.size()), evictions(holders.size()) {
   findPlaces();
   for (auto [number, place] : llvm::enumerate(places))
@@ -157,7 +182,8 @@ PlaceRanges OwnershipChecker::findNearPlaces(const Place &place) const {
     return llvm::partition_point(places,
                                  [&](const Place &other) {
                                    return other.getKey() <
-                                          std::tuple(place.block, width, begin);
+                                          std::tuple(place.block, width, begin,
+                                                     INT64_MIN);
                                  }) -
            places.begin();
   };
@@ -173,9 +199,36 @@ PlaceRanges OwnershipChecker::findNearPlaces(const Place &place) const {
   return ranges;
 }
 
+/// Only the uses of slots tell when bytes change hands.
+void OwnershipChecker::checkBypass(const Program &program, Use use) {
+  if (!holders.getOrigins(use.get()).intersects(carved))
+    return;
+  if (Access access = program.getAccess(*use.operand);
+      !access.reads && !access.writes && !isa<CallOpInterface>(use.op))
+    return;
+  IndexSet reached = holders.getOrigins(use.get());
+  reached.intersect(carved);
+  for (HolderId id : reached.list()) {
+    ByteRange range{0, INT64_MAX, /*isExact=*/false};
+    if (holders.find(use.get()) == id)
+      range = getByteRange(use.get()).value_or(range);
+    for (auto [begin, end] :
+         findNearPlaces({blockOf.at(id), range.begin, range.end}))
+      for (const Place &place : ArrayRef(places).slice(begin, end - begin))
+        if (place.end > range.begin && !std::exchange(failed, true))
+          (emitError(use.op->getLoc())
+           << "'" << use.op->getName()
+           << "' may reach the bytes of a slot other than through a slot")
+                  .attachNote(getSlot(place.slot).getLoc())
+              << "the slot";
+  }
+}
+
 void OwnershipChecker::forget(HolderId id, State &state) {
-  if (getSlot(id))
+  if (getSlot(id)) {
     state.places.subtract(placesOf[id]);
+    state.lostPlaces.subtract(placesOf[id]);
+  }
   for (IndexSet *set :
        {&state.aliases, &state.outdated, &state.unused, &state.evicted})
     set->erase(id);
@@ -189,29 +242,36 @@ void OwnershipChecker::take(HolderId id, Operation *writer, State &state) {
       return holders.find(value) == other;
     });
   };
+  // What is evicted on one path need not be evicted again on another.
+  state.aliases.subtract(state.evicted);
+  state.places.subtract(state.lostPlaces);
   for (unsigned number : placesOf[id].list()) {
     const Place &own = places[number];
-    // Tells whether `holder`, which may point into `place`, is evicted.
-    auto evict = [&](HolderId holder, const Place &place) {
-      bool isSameBuffer = place.slot == id && slot.getAvoided().empty() &&
-                          !state.outdated.contains(holder);
-      // An avoided value is safe only if the slot can tell where it points.
-      if (place.end <= own.begin || isSameBuffer ||
-          (place.begin == own.begin && isAvoided(holder)) ||
-          mayShareBytes(slot, getSlot(place.slot)))
-        return false;
-      forget(holder, state);
-      state.evicted.insert(holder);
-      evictions[holder] = {getSlot(place.slot), slot, writer};
-      return true;
+    // Evicts `holder` if it may point into one of these places.
+    auto evict = [&](HolderId holder, unsigned begin, unsigned end) {
+      while ((begin = placesOf[holder].findFrom(begin)) < end) {
+        const Place &place = places[begin++];
+        bool isSameBuffer = place.slot == id && slot.getAvoided().empty() &&
+                            !state.outdated.contains(holder);
+        // An avoided value is safe only if the slot can tell where it points.
+        if (place.end <= own.begin ||
+            (place.begin == own.begin && isAvoided(holder))) {
+          begin = place.nextOther;
+        } else if (!isSameBuffer && !mayShareBytes(slot, getSlot(place.slot))) {
+          forget(holder, state);
+          state.evicted.insert(holder);
+          if (holder == place.slot)
+            state.lostPlaces.unite(placesOf[holder]);
+          evictions[holder] = {getSlot(place.slot), slot, writer};
+          return;
+        }
+      }
     };
     for (auto [begin, end] : findNearPlaces(own)) {
       for (unsigned other : state.places.list(begin, end))
-        evict(places[other].slot, places[other]);
+        evict(places[other].slot, other, other + 1);
       for (HolderId alias : state.aliases.list())
-        for (unsigned other : placesOf[alias].list(begin, end))
-          if (evict(alias, places[other]))
-            break;
+        evict(alias, begin, end);
     }
   }
   state.places.unite(placesOf[id]);
@@ -233,7 +293,7 @@ void OwnershipChecker::check(HolderId id, Operation *op, State &state) {
         << "' uses a buffer whose bytes another has taken";
     auto describe = [&](SlotOp slot, StringRef role) {
       error.attachNote(slot.getLoc())
-          << role << ": " << slot.getByteSize() << " bytes at offset "
+          << role << ": " << pools.getFootprint(slot) << " bytes at offset "
           << slot.getOffsets();
     };
     describe(victim, "the buffer");
@@ -315,9 +375,30 @@ void OwnershipChecker::run(const Edge &edge, State &state) {
   move(holders.getMoves(edge), holders.getDead(edge), edge.terminator, state);
 }
 
-LogicalResult verify::checkOwnership(const Function &function) {
-  OwnershipChecker checker(*function.holders);
+/// Whether the use gives a callee a frame that another operand points into.
+static bool sharesFrame(const Program &program, const Function &function,
+                        Use use) {
+  return program.isFrame(*use.operand) &&
+         llvm::any_of(use.op->getOpOperands(), [&](OpOperand &other) {
+           return &other != use.operand &&
+                  mayOverlap(function, use.get(), other.get());
+         });
+}
+
+LogicalResult verify::checkOwnership(const Program &program,
+                                     const Function &function,
+                                     const Pools &pools) {
+  OwnershipChecker checker(*function.holders, pools);
   if (checker.hasPlaces())
     function.graph.solve<State>(checker);
+  function.graph.forEachStep([&](const Step &step) {
+    for (Use use : step.uses) {
+      checker.checkBypass(program, use);
+      if (sharesFrame(program, function, use) &&
+          !std::exchange(checker.failed, true))
+        emitError(use.op->getLoc(),
+                  "the callee's frame may overlap another argument");
+    }
+  });
   return failure(checker.failed);
 }

@@ -43,6 +43,16 @@ bool IndexSet::intersects(const IndexSet &other) const {
   });
 }
 
+unsigned IndexSet::findFrom(unsigned begin) const {
+  for (auto [position, bits] : drop_begin(words, seek(begin / wordSize))) {
+    if (position == begin / wordSize)
+      bits &= ~(getMask(begin) - 1);
+    if (bits)
+      return position * wordSize + countr_zero(bits);
+  }
+  return noLimit;
+}
+
 SmallVector<unsigned> IndexSet::list(unsigned begin, unsigned end) const {
   SmallVector<unsigned> members;
   for (const Word &word : drop_begin(words, seek(begin / wordSize)))

@@ -22,6 +22,8 @@ public:
   bool empty() const { return words.empty(); }
   bool contains(unsigned index) const;
   bool intersects(const IndexSet &other) const;
+  /// The first member from `begin` on, or `noLimit`.
+  unsigned findFrom(unsigned begin) const;
   /// The members in [begin, end), in order.
   llvm::SmallVector<unsigned> list(unsigned begin = 0,
                                    unsigned end = noLimit) const;

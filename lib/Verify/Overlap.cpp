@@ -8,8 +8,7 @@
 // either slot, but never the same. So the search follows the pair back through
 // the function, until both are one buffer or one of them is new.
 
-#include "Verify/Overlap.h"
-
+#include "Verify/Checks.h"
 #include "Verify/Views.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/SetVector.h"

@@ -6,6 +6,7 @@
 
 #include "Verify/Pools.h"
 
+#include "Verify/Program.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/Attributes.h"
 
@@ -47,7 +48,8 @@ std::optional<Pool> Pools::find(Operation *function, StringAttr name,
             : getSpace(attr) != space || attr.getName() == annotation::hostPool)
       continue;
     Pool pool{attr.getName(), attr.getCapacity(),
-              attr.getAlignment().value_or(options.alignment)};
+              attr.getAlignment().value_or(options.alignment),
+              attr.getGranule(), attr.getSpare()};
     if (attr.getReserved())
       pool.reserved = attr.getReserved();
     if (index == 0 && options.budget)
@@ -62,4 +64,31 @@ std::optional<Pool> Pools::find(Operation *function, StringAttr name,
     return std::nullopt;
   return Pool{space ? space : StringAttr::get(function->getContext(), "device"),
               options.budget, options.alignment};
+}
+
+std::optional<Pool> Pools::find(Value bytes) const {
+  bytes = getOutermostBytes(bytes);
+  auto function =
+      bytes.getParentRegion()->getParentOfType<FunctionOpInterface>();
+  StringAttr name;
+  if (auto arena = bytes.getDefiningOp<ArenaOp>())
+    name = arena.getPoolAttr();
+  else if (Operation *op = bytes.getDefiningOp())
+    name = op->getAttrOfType<StringAttr>(annotation::pool);
+  else if (bytes.getParentBlock() == &function.front())
+    name = function.getArgAttrOfType<StringAttr>(
+        cast<BlockArgument>(bytes).getArgNumber(), annotation::arena);
+  return find(function, name,
+              cast<BaseMemRefType>(bytes.getType()).getMemorySpace());
+}
+
+int64_t Pools::getFootprint(SlotOp slot) const {
+  uint64_t size = slot.getByteSize();
+  std::optional<Pool> pool = size ? find(slot) : std::nullopt;
+  if (!pool)
+    return size;
+  // An offset may be added to this without overflow.
+  uint64_t most = INT64_MAX - *llvm::max_element(slot.getOffsets());
+  return std::min(
+      most, llvm::alignTo(std::min(most, size + pool->spare), pool->granule));
 }

@@ -8,6 +8,7 @@
 #define STOW_VERIFY_POOLS_H
 
 #include "Verify/Verify.h"
+#include "stow/Dialect/MemoryOps.h"
 
 namespace stow::verify {
 
@@ -15,7 +16,7 @@ struct Pool {
   /// Tells pools apart: a name, or without a target a memory space.
   mlir::Attribute key;
   std::optional<int64_t> capacity;
-  int64_t alignment = 1;
+  int64_t alignment = 1, granule = 1, spare = 0;
   /// Pairs of offsets: begin, end.
   llvm::ArrayRef<int64_t> reserved;
 };
@@ -32,6 +33,11 @@ public:
   /// name the first of its memory space. Nothing if the target has none.
   std::optional<Pool> find(mlir::Operation *function, mlir::StringAttr name,
                            mlir::Attribute space) const;
+  /// The pool of an arena, or of what is carved from one.
+  std::optional<Pool> find(mlir::Value bytes) const;
+
+  /// The slot's size with its pool's spare bytes, in whole granules.
+  int64_t getFootprint(SlotOp slot) const;
 
 private:
   mlir::ModuleOp root;

@@ -62,6 +62,13 @@ BlockArgument Program::getParameter(OpOperand &operand) const {
              : BlockArgument();
 }
 
+bool Program::isFrame(OpOperand &operand) const {
+  BlockArgument parameter = getParameter(operand);
+  return parameter &&
+         getCallee(operand.getOwner())
+             ->op.getArgAttr(parameter.getArgNumber(), annotation::arena);
+}
+
 Access Program::getAccess(OpOperand &operand) const {
   Operation *op = operand.getOwner();
   if (BlockArgument parameter = getParameter(operand))
@@ -174,7 +181,8 @@ Program::Program(ModuleOp module) {
   for (unsigned number : calleesFirst) {
     Function &function = functions[number];
     auto symbol = dyn_cast<SymbolOpInterface>(*function.op);
-    function.isEntry = callers[number].empty() || !symbol.isPrivate();
+    function.isCalled = !callers[number].empty();
+    function.isEntry = !function.isCalled || !symbol.isPrivate();
     order.push_back(&function);
   }
 

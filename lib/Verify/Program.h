@@ -43,6 +43,7 @@ struct Function {
   bool hasSwaps;
   /// It is public, or nothing in the module calls it.
   bool isEntry = true;
+  bool isCalled = false;
 
   /// What it does with each argument.
   llvm::SmallVector<Access> arguments;
@@ -61,6 +62,8 @@ public:
   const Function *getCallee(mlir::Operation *op) const;
   /// The argument of such a function that the operand becomes, or null.
   mlir::BlockArgument getParameter(mlir::OpOperand &operand) const;
+  /// Whether that argument is an arena of the callee.
+  bool isFrame(mlir::OpOperand &operand) const;
   Access getAccess(mlir::OpOperand &operand) const;
 
   mlir::SymbolTableCollection &getSymbols() const { return symbols; }

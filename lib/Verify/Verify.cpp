@@ -19,11 +19,15 @@ LogicalResult stow::verifyPlan(ModuleOp module, const PlanLimits &limits) {
       failed(checkAddresses(program, pools)))
     return failure();
   for (const Function *function : program.getFunctions())
-    if (failed(checkOwnership(*function)) || failed(checkEscapes(*function)) ||
-        failed(checkOrder(*function)) ||
-        failed(checkHostPool(program, *function)) ||
-        failed(checkSwaps(program, *function)) ||
-        failed(checkData(program, *function)))
+    if (failed(checkOwnership(program, *function, pools)) ||
+        failed(checkEscapes(*function)) ||
+        failed(checkOrder(*function, pools)) ||
+        failed(checkHostPool(program, *function)))
+      return failure();
+  if (failed(checkSwaps(program)))
+    return failure();
+  for (const Function *function : program.getFunctions())
+    if (failed(checkData(program, *function)))
       return failure();
   return success();
 }

@@ -83,7 +83,7 @@ static std::optional<int64_t> getShift(Operation *op,
 static std::optional<ByteRange> getRangeAt(int64_t begin, Value view,
                                            const DataLayout &layout) {
   auto type = dyn_cast<MemRefType>(view.getType());
-  if (!type || !type.hasStaticShape())
+  if (!type || !type.hasStaticShape() || begin < 0)
     return std::nullopt;
   if (llvm::is_contained(type.getShape(), 0))
     return ByteRange{begin, begin, /*isExact=*/true};
@@ -102,7 +102,7 @@ static std::optional<ByteRange> getRangeAt(int64_t begin, Value view,
                    memref::isStaticShapeAndContiguousRowMajor(type)};
 }
 
-std::optional<ByteRange> verify::getByteRange(Value view) {
+std::optional<ByteRange> verify::getByteRange(Value view, ValueRange indices) {
   if (!staysInside(view))
     return std::nullopt;
   DataLayout layout = DataLayout::closest(view.getParentBlock()->getParentOp());
@@ -117,6 +117,16 @@ std::optional<ByteRange> verify::getByteRange(Value view) {
       range = own;
     else if (range && !keepsAllElements(op))
       range->isExact = false;
+  }
+  if (auto steps = getConstantIntValues(getAsOpFoldResult(indices));
+      steps && !steps->empty() && range && range->isExact) {
+    auto type = cast<MemRefType>(view.getType());
+    if (std::optional<int64_t> shift = getDistance(type, *steps, layout);
+        shift && *shift < range->end - range->begin)
+      return ByteRange{range->begin + *shift,
+                       range->begin + *shift +
+                           *getElementStride(type.getElementType(), layout),
+                       /*isExact=*/true};
   }
   return range;
 }

@@ -7,7 +7,7 @@
 #ifndef STOW_VERIFY_VIEWS_H
 #define STOW_VERIFY_VIEWS_H
 
-#include "mlir/IR/Value.h"
+#include "mlir/IR/ValueRange.h"
 
 namespace stow::verify {
 
@@ -18,8 +18,10 @@ struct ByteRange {
   bool isExact;
 };
 
-/// Nothing if constants do not tell.
-std::optional<ByteRange> getByteRange(mlir::Value view);
+/// Nothing if constants do not tell. Constant `indices` narrow the range to one
+/// element.
+std::optional<ByteRange> getByteRange(mlir::Value view,
+                                      mlir::ValueRange indices = {});
 
 /// Whether the view is known to cover all of the buffer that it views.
 bool isWholeView(mlir::Value view);

@@ -1,4 +1,7 @@
 // RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics=only-expected
+// That ignores every other diagnostic, though only notes may go unexpected.
+// RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics -o /dev/null 2> %t || true
+// RUN: not grep "unexpected error" %t
 
 !b = memref<16xf32>
 !arena = memref<128xi8>
@@ -419,4 +422,74 @@ func.func @no_fetch_before_an_update(%w: !b {stow.pool = "host"}, %x: f32) attri
   %t = stow.swap_out %a to %w : !b to !b
   stow.wait %t
   return
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+!low = memref<8xf32, strided<[1]>>
+!high = memref<8xf32, strided<[1], offset: 8>>
+func.func @other_half(%out: !b, %x: f32, %i: index) -> f32 {
+  %arena = stow.arena "device" alignment 64 : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  %low = memref.subview %a[0] [8] [1] : !b to !low
+  linalg.fill ins(%x : f32) outs(%low : !low)
+  %high = memref.subview %a[8] [8] [1] : !b to !high
+  %some = memref.load %a[%i] : !b
+  // expected-error @below {{needs a buffer that may hold no data}}
+  %y = memref.load %high[%i] : !high
+  return %y : f32
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+!low = memref<8xf32, strided<[1]>>
+!high = memref<8xf32, strided<[1], offset: 8>>
+func.func @element_of_other_half(%out: !b, %x: f32, %i: index) -> f32 {
+  %arena = stow.arena "device" alignment 64 : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  %low = memref.subview %a[0] [8] [1] : !b to !low
+  linalg.fill ins(%x : f32) outs(%low : !low)
+  %c7 = arith.constant 7 : index
+  %c8 = arith.constant 8 : index
+  %last = memref.load %a[%c7] : !b
+  // expected-error @below {{needs a buffer that may hold no data}}
+  %y = memref.load %a[%c8] : !b
+  return %y : f32
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+!low = memref<8xf32, strided<[1]>>
+!high = memref<8xf32, strided<[1], offset: 8>>
+func.func @half_written_and_all_read(%out: !b, %x: f32, %i: index) -> f32 {
+  %arena = stow.arena "device" alignment 64 : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  %low = memref.subview %a[0] [8] [1] : !b to !low
+  linalg.fill ins(%x : f32) outs(%low : !low)
+  // expected-error @below {{needs a buffer that may hold no data}}
+  memref.copy %a, %out : !b to !b
+  return %x : f32
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+!low = memref<8xf32, strided<[1]>>
+!high = memref<8xf32, strided<[1], offset: 8>>
+func.func @both_halves(%out: !b, %x: f32, %i: index) -> f32 {
+  %arena = stow.arena "device" alignment 64 : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  %low = memref.subview %a[0] [8] [1] : !b to !low
+  linalg.fill ins(%x : f32) outs(%low : !low)
+  %high = memref.subview %a[8] [8] [1] : !b to !high
+  linalg.fill ins(%x : f32) outs(%high : !high)
+  memref.copy %a, %out : !b to !b
+  return %x : f32
 }

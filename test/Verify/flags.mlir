@@ -1,4 +1,7 @@
 // RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics=only-expected
+// That ignores every other diagnostic, though only notes may go unexpected.
+// RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics -o /dev/null 2> %t || true
+// RUN: not grep "unexpected error" %t
 
 !b = memref<16xf32>
 !arena = memref<128xi8>

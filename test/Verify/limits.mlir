@@ -1,4 +1,7 @@
 // RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics=only-expected
+// That ignores every other diagnostic, though only notes may go unexpected.
+// RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics -o /dev/null 2> %t || true
+// RUN: not grep "unexpected error" %t
 
 !arena = memref<128xi8>
 module attributes {stow.target = #stow.target<pools = [
@@ -261,4 +264,213 @@ func.func @f() {
   // expected-error @below {{not from another name for it}}
   %a = stow.slot %same[0] : !arena to !b
   return
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", spare = 32>]>} {
+func.func @f(%x: f32) {
+  %arena = stow.arena "device" alignment 64 : memref<192xi8>
+  %a = stow.slot %arena[0] : memref<192xi8> to !b
+  %b = stow.slot %arena[96] : memref<192xi8> to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  memref.copy %a, %b : !b to !b
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", spare = 32>]>} {
+func.func @f(%x: f32) {
+  %arena = stow.arena "device" alignment 64 : memref<192xi8>
+  %a = stow.slot %arena[0] : memref<192xi8> to !b
+  %b = stow.slot %arena[92] : memref<192xi8> to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  // expected-error @below {{whose bytes another has taken}}
+  memref.copy %a, %b : !b to !b
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", granule = 128>]>} {
+func.func @f(%x: f32) {
+  %arena = stow.arena "device" alignment 64 : memref<256xi8>
+  %a = stow.slot %arena[0] : memref<256xi8> to !b
+  %b = stow.slot %arena[64] : memref<256xi8> to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  // expected-error @below {{whose bytes another has taken}}
+  memref.copy %a, %b : !b to !b
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", spare = 32>]>} {
+func.func @f(%x: f32) {
+  %arena = stow.arena "device" alignment 64 : memref<160xi8>
+  %a = stow.slot %arena[0] : memref<160xi8> to !b
+  // expected-error @below {{the slot ends at 192, outside its arena}}
+  %b = stow.slot %arena[96] : memref<160xi8> to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  memref.copy %a, %b : !b to !b
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", spare = 32, reserved = [176, 192]>]>} {
+func.func @f(%x: f32) {
+  %arena = stow.arena "device" alignment 64 : memref<192xi8>
+  %a = stow.slot %arena[0] : memref<192xi8> to !b
+  // expected-error @below {{reach into the reserved range}}
+  %b = stow.slot %arena[96] : memref<192xi8> to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  memref.copy %a, %b : !b to !b
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 64>]>} {
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %a = memref.alloc() : !b
+    memref.dealloc %a : !b
+  }
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 1024>]>} {
+// expected-error @below {{takes any number of bytes}}
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %a = memref.alloc() : !b
+  }
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 191>]>} {
+// expected-error @below {{takes at least 192 bytes}}
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %c3 step %c1 {
+    %a = memref.alloc() : !b
+  }
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 191>]>} {
+func.func private @leak() {
+  %a = memref.alloc() : !b
+  return
+}
+// expected-error @below {{takes at least 192 bytes}}
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  scf.for %i = %c0 to %c3 step %c1 {
+    func.call @leak() : () -> ()
+  }
+  return
+}
+}
+
+// -----
+
+!b = memref<16xf32>
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 1024>]>} {
+// expected-error @below {{takes any number of bytes}}
+func.func @f(%more: i1) {
+  cf.br ^loop
+^loop:
+  %a = memref.alloc() : !b
+  cf.cond_br %more, ^loop, ^exit
+^exit:
+  return
+}
+}
+
+// -----
+
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 1024>]>} {
+// expected-error @below {{takes any number of bytes}}
+func.func @f(%n: index) {
+  %a = memref.alloc(%n) : memref<?xf32>
+  memref.dealloc %a : memref<?xf32>
+  return
+}
+}
+
+// -----
+
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 1024>]>} {
+// expected-error @below {{takes any number of bytes}}
+func.func @f(%in: memref<?xf32>) {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %length = memref.dim %in, %c0 : memref<?xf32>
+  %n = arith.muli %length, %c2 : index
+  %a = memref.alloc(%n) : memref<?xf32>
+  memref.dealloc %a : memref<?xf32>
+  return
+}
+}
+
+// -----
+
+module attributes {stow.target = #stow.target<pools = [
+    #stow.pool<name = "device", capacity = 1024>]>} {
+func.func @f(%n: index) {
+  %most = arith.constant 8 : index
+  %fits = arith.cmpi ule, %n, %most : index
+  cf.assert %fits, "too long"
+  %a = memref.alloc(%n) : memref<?xf32>
+  memref.dealloc %a : memref<?xf32>
+  return
+}
 }

@@ -1,4 +1,7 @@
 // RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics=only-expected
+// That ignores every other diagnostic, though only notes may go unexpected.
+// RUN: stow-opt %s --split-input-file --stow-verify-plan --verify-diagnostics -o /dev/null 2> %t || true
+// RUN: not grep "unexpected error" %t
 
 !b = memref<16xf32>
 !arena = memref<128xi8>
@@ -334,5 +337,55 @@ func.func @loop_carries_a_host_buffer(%w: !b {stow.pool = "host"}, %out: !b, %n:
   }
   // expected-error @below {{uses a buffer of the host pool}}
   memref.copy %r, %out : !b to !b
+  return
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+func.func @view_of_arena(%out: !b, %x: f32) {
+  %c60 = arith.constant 60 : index
+  %c64 = arith.constant 64 : index
+  %arena = stow.arena "device" alignment 64 : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  %beside = memref.view %arena[%c64][] : !arena to !b
+  memref.copy %out, %beside : !b to !b
+  %over = memref.view %arena[%c60][] : !arena to !b
+  // expected-error @below {{may reach the bytes of a slot other than through a slot}}
+  memref.copy %out, %over : !b to !b
+  memref.copy %a, %out : !b to !b
+  return
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+func.func private @use(!arena)
+func.func @arena_to_callee(%out: !b, %x: f32) {
+  %arena = stow.arena "device" alignment 64 : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  // expected-error @below {{may reach the bytes of a slot other than through a slot}}
+  call @use(%arena) : (!arena) -> ()
+  memref.copy %a, %out : !b to !b
+  return
+}
+
+// -----
+
+!b = memref<16xf32>
+!arena = memref<128xi8>
+memref.global "private" @bytes : !arena = uninitialized
+func.func @global_of_arena(%out: !b, %x: f32, %byte: i8) {
+  %arena = stow.arena "device" alignment 64 in @bytes : !arena
+  %a = stow.slot %arena[0] : !arena to !b
+  linalg.fill ins(%x : f32) outs(%a : !b)
+  %bytes = memref.get_global @bytes : !arena
+  // expected-error @below {{may reach the bytes of a slot other than through a slot}}
+  linalg.fill ins(%byte : i8) outs(%bytes : !arena)
+  memref.copy %a, %out : !b to !b
   return
 }
