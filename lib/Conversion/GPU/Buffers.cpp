@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/GPU/Steps.h"
+#include "Dialect/ValueKinds.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -205,7 +206,7 @@ void BufferLowering::lower(memref::DeallocOp dealloc) {
     return dealloc.erase();
   }
   waitForDevice();
-  Value root = getRoot(dealloc.getMemref());
+  Value root = getViewRoot(dealloc.getMemref());
   if (root.getDefiningOp<memref::AllocOp>()) {
     unpin(b, root);
     unpinned.insert(root);

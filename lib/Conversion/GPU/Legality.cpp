@@ -5,15 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/GPU/Steps.h"
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/RegionUtils.h"
-#include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace stow;
@@ -85,56 +84,6 @@ bool gpu_lowering::isKernel(Operation *op) {
               return isAccess(inner) ? WalkResult::interrupt()
                                      : WalkResult::advance();
             }).wasInterrupted());
-}
-
-Value gpu_lowering::getRoot(Value buffer) {
-  while (Operation *op = buffer.getDefiningOp()) {
-    if (auto view = dyn_cast<ViewLikeOpInterface>(op))
-      buffer = view.getViewSource();
-    else if (isa<SlotOp, LaneOp>(op))
-      buffer = op->getOperand(0);
-    else
-      break;
-  }
-  return buffer;
-}
-
-static bool namesHost(Attribute pool) {
-  auto name = dyn_cast_or_null<StringAttr>(pool);
-  return name && name == annotation::hostPool;
-}
-
-static FunctionOpInterface getCallee(CallOpInterface call,
-                                     SymbolTableCollection &symbols) {
-  return dyn_cast_or_null<FunctionOpInterface>(
-      call.resolveCallableInTable(&symbols));
-}
-
-bool gpu_lowering::isOnHost(Value buffer, SymbolTableCollection &symbols) {
-  Value root = getRoot(buffer);
-  if (auto argument = dyn_cast<BlockArgument>(root)) {
-    Block *block = argument.getOwner();
-    auto function = dyn_cast<FunctionOpInterface>(block->getParentOp());
-    unsigned index = argument.getArgNumber();
-    return function && block->isEntryBlock() &&
-           (namesHost(function.getArgAttr(index, annotation::pool)) ||
-            namesHost(function.getArgAttr(index, annotation::arena)));
-  }
-  return namesHost(
-      TypeSwitch<Operation *, Attribute>(root.getDefiningOp())
-          .Case([](ArenaOp arena) { return arena.getPoolAttr(); })
-          .Case([&](memref::GetGlobalOp get) {
-            return symbols.lookupNearestSymbolFrom(get, get.getNameAttr())
-                ->getAttr(annotation::pool);
-          })
-          .Case([&](CallOpInterface call) {
-            FunctionOpInterface callee = getCallee(call, symbols);
-            unsigned index = cast<OpResult>(root).getResultNumber();
-            return callee ? callee.getResultAttr(index, annotation::pool)
-                          : Attribute();
-          })
-          .Default(
-              [](Operation *op) { return op->getAttr(annotation::pool); }));
 }
 
 static bool isHostFill(Operation *op, SymbolTableCollection &symbols) {
@@ -305,7 +254,8 @@ static LogicalResult checkHostOp(Operation *op,
     return checkKernel(op, symbols);
   }
   if (auto call = dyn_cast<CallOpInterface>(op)) {
-    FunctionOpInterface callee = getCallee(call, symbols);
+    auto callee = dyn_cast_if_present<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
     if ((!callee || callee.isExternal()) &&
         (hasBufferOperand(op) ||
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>)))

@@ -43,13 +43,6 @@ bool handlesTable(mlir::Operation *op);
 /// Whether `op` becomes one kernel.
 bool isKernel(mlir::Operation *op);
 
-/// The allocation, constant, argument or other value that `buffer` is a view
-/// or slot of.
-mlir::Value getRoot(mlir::Value buffer);
-
-/// Whether `buffer` is known to be in the host pool.
-bool isOnHost(mlir::Value buffer, mlir::SymbolTableCollection &symbols);
-
 /// An op that gives `buffer`, or a view of it, another name by control flow, a
 /// select or a store. Null if there is none.
 mlir::Operation *findPassingOn(mlir::Value buffer);
