@@ -9,7 +9,6 @@ stow_add_library(StowConversion
   GPU/SmallFloats.cpp
   GPU/Stacks.cpp
   GPU/Tokens.cpp
-  InlinePartitions.cpp
   IsolateAccumulators.cpp
   Lower.cpp
   LowerTensors.cpp

@@ -114,7 +114,7 @@ static Value lower(LaneOp lane, ImplicitLocOpBuilder &b) {
                                 ValueRange());
 }
 
-/// In program order every event has been reached, which a token now says.
+/// Ops now run in program order, so every event has happened: a token is true.
 static Value lower(RecordOp, ImplicitLocOpBuilder &b) {
   return arith::ConstantOp::create(b, b.getBoolAttr(true));
 }

@@ -6,7 +6,6 @@
 
 #include "Conversion/LowerTensors.h"
 
-#include "Conversion/InlinePartitions.h"
 #include "Conversion/Packs.h"
 #include "Dialect/CastRules.h"
 #include "Dialect/Chain.h"
@@ -17,6 +16,7 @@
 #include "mlir/Dialect/Quant/IR/Quant.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "stow/Dialect/PartitionOps.h"
 #include "stow/Transforms/ShufflePasses.h"
 
 namespace stow {
@@ -27,10 +27,19 @@ namespace stow {
 using namespace mlir;
 using namespace stow;
 
+static void inlinePartitions(Operation *root) {
+  IRRewriter rewriter(root->getContext());
+  root->walk([&](PartitionOp partition) {
+    Operation *yield = partition.getBody()->getTerminator();
+    rewriter.inlineBlockBefore(partition.getBody(), partition,
+                               partition.getInputs());
+    rewriter.replaceOp(partition, yield->getOperands());
+    rewriter.eraseOp(yield);
+  });
+}
+
 static bool canShareAPass(Operation *op) {
-  auto typecvt = dyn_cast<TypecvtOp>(op);
-  return isShuffleOrCast(op) && !isPinned(op) &&
-         !(typecvt && getCast(typecvt).isPerAxis());
+  return isShuffleOrCast(op) && !isPinned(op) && !isPerAxisCast(op);
 }
 
 /// The op that continues the run of `op`, or null.

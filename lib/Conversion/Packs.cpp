@@ -34,17 +34,13 @@ static Value padToTiles(OpBuilder &builder, linalg::PackOp op) {
 Match stow::matchPack(OpBuilder &builder, linalg::PackOp op) {
   if (llvm::is_contained(op.getStaticInnerTiles(), 0))
     return std::nullopt;
-  ShuffleMap map;
-  map.padValue = getConstantNumber(op.getPaddingValue());
-  Value source = op.getPaddingValue() && !map.padValue ? padToTiles(builder, op)
-                                                       : op.getSource();
-  map.sourceShape.assign(getTensorShape(source));
-  for (int64_t size : map.sourceShape)
-    map.split.push_back({map.addPiece({size})});
-  for (unsigned axis : llvm::seq<unsigned>(map.split.size()))
-    map.merge.push_back(
-        map.split[op.getOuterDimsPerm().empty() ? axis
-                                                : op.getOuterDimsPerm()[axis]]);
+  TypedAttr padValue = getConstantNumber(op.getPaddingValue());
+  Value source = op.getPaddingValue() && !padValue ? padToTiles(builder, op)
+                                                   : op.getSource();
+  ShuffleMap map = ShuffleMap::getIdentity(getTensorShape(source));
+  map.padValue = padValue;
+  for (auto [position, axis] : llvm::enumerate(op.getOuterDimsPerm()))
+    map.merge[position] = map.split[axis];
 
   for (auto [axis, tile] :
        llvm::zip_equal(op.getInnerDimsPos(), op.getMixedTiles())) {
@@ -67,7 +63,7 @@ Match stow::matchPack(OpBuilder &builder, linalg::PackOp op) {
 }
 
 Match stow::matchUnpack(OpBuilder &builder, linalg::UnPackOp op) {
-  ShuffleMap map = getIdentityShuffle(getTensorShape(op.getSource()));
+  ShuffleMap map = ShuffleMap::getIdentity(getTensorShape(op.getSource()));
   unsigned rank = op.getDestRank();
   map.merge.resize(rank);
   for (auto [position, axis] : llvm::enumerate(op.getOuterDimsPerm()))

@@ -149,7 +149,7 @@ static Match matchStructured(linalg::LinalgOp op) {
 /// The map from the axes of `fine` to their products.
 static ShuffleMap getCollapse(Value fine,
                               ArrayRef<ReassociationIndices> groups) {
-  ShuffleMap map = getIdentityShuffle(getTensorShape(fine));
+  ShuffleMap map = ShuffleMap::getIdentity(getTensorShape(fine));
   if (groups.empty())
     return ShuffleMap::getReshape(map.sourceShape, {});
   map.merge.clear();
@@ -202,7 +202,7 @@ static Match matchPad(tensor::PadOp op) {
   auto expand = op->hasOneUse()
                     ? dyn_cast<tensor::ExpandShapeOp>(*op->user_begin())
                     : nullptr;
-  ShuffleMap map = getIdentityShuffle(getTensorShape(op));
+  ShuffleMap map = ShuffleMap::getIdentity(getTensorShape(op));
   map.sourceShape.assign(getTensorShape(op.getSource()));
   map.padValue = getConstantNumber(op.getConstantPaddingValue());
   if (!expand || !map.padValue || !op.hasZeroLowPad() || op.getNofold() ||
@@ -213,7 +213,7 @@ static Match matchPad(tensor::PadOp op) {
 
 static Match matchCrop(tensor::ExtractSliceOp op) {
   auto collapse = op.getSource().getDefiningOp<tensor::CollapseShapeOp>();
-  ShuffleMap map = getIdentityShuffle(getTensorShape(op.getSource()));
+  ShuffleMap map = ShuffleMap::getIdentity(getTensorShape(op.getSource()));
   map.resultShape.assign(getTensorShape(op));
   if (!collapse || !collapse->hasOneUse() || !op.hasZeroOffset() ||
       !op.hasUnitStride() || map.resultShape.size() != map.sourceShape.size() ||

@@ -13,15 +13,6 @@
 using namespace mlir;
 using namespace stow;
 
-ArrayRef<int64_t> stow::getTensorShape(Value tensor) {
-  return cast<RankedTensorType>(tensor.getType()).getShape();
-}
-
-ShuffleMap stow::getIdentityShuffle(ArrayRef<int64_t> shape) {
-  return ShuffleMap::getPermutation(
-      shape, llvm::to_vector(llvm::seq<int64_t>(shape.size())));
-}
-
 TypedAttr stow::getConstantNumber(Value value) {
   TypedAttr number;
   return value && matchPattern(value, m_Constant(&number)) &&

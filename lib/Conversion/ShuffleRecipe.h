@@ -23,11 +23,6 @@ struct ShuffleRecipe {
   mlir::Value buildFor(mlir::OpBuilder &builder, mlir::Operation *op) const;
 };
 
-llvm::ArrayRef<int64_t> getTensorShape(mlir::Value tensor);
-
-/// The map that leaves each axis whole and in its place.
-ShuffleMap getIdentityShuffle(llvm::ArrayRef<int64_t> shape);
-
 /// Null if `value` is null, or is not a constant integer or float.
 mlir::TypedAttr getConstantNumber(mlir::Value value);
 

@@ -29,12 +29,8 @@ static llvm::RoundingMode getMode(Rounding rounding) {
   llvm_unreachable("unknown rounding");
 }
 
-static const llvm::fltSemantics &getSemantics(Type type) {
-  return cast<FloatType>(type).getFloatSemantics();
-}
-
-static APFloat convert(APFloat value, const llvm::fltSemantics &semantics,
-                       llvm::RoundingMode mode = toNearest) {
+APFloat stow::convertFloat(APFloat value, const llvm::fltSemantics &semantics,
+                           llvm::RoundingMode mode) {
   bool losesInfo = false;
   value.convert(semantics, mode, &losesInfo);
   return value;
@@ -48,8 +44,8 @@ static APFloat fromInteger(const APInt &value, bool isSigned,
 }
 
 static APFloat getScale(quant::UniformQuantizedType type) {
-  return convert(APFloat(type.getScale()),
-                 getSemantics(type.getExpressedType()));
+  return convertFloat(APFloat(type.getScale()),
+                      getSemantics(type.getExpressedType()));
 }
 
 static APFloat getOffset(quant::UniformQuantizedType type) {
@@ -63,11 +59,11 @@ static APFloat decode(NumberType number, const APInt &bits,
   if (number.isInteger())
     return fromInteger(bits, !number.isUnsigned, wide);
   if (number.isFloat())
-    return convert(APFloat(getSemantics(number.type), bits), wide);
+    return convertFloat(APFloat(getSemantics(number.type), bits), wide);
   auto type = cast<quant::UniformQuantizedType>(number.type);
   APFloat stored =
       fromInteger(bits, type.isSigned(), getSemantics(type.getExpressedType()));
-  return convert((stored - getOffset(type)) * getScale(type), wide);
+  return convertFloat((stored - getOffset(type)) * getScale(type), wide);
 }
 
 static APFloat roundToFloat(const APFloat &value,
@@ -78,13 +74,14 @@ static APFloat roundToFloat(const APFloat &value,
                         !APFloat::semanticsHasSignedRepr(semantics)))
     return hasNaN ? APFloat::getNaN(semantics) : APFloat::getZero(semantics);
   if (!APFloat::semanticsHasZero(semantics) &&
-      value < convert(APFloat::getSmallest(semantics), value.getSemantics()))
+      value <
+          convertFloat(APFloat::getSmallest(semantics), value.getSemantics()))
     return APFloat::getSmallest(semantics);
   if ((saturate || !hasNaN) &&
       abs(value) >
-          convert(APFloat::getLargest(semantics), value.getSemantics()))
+          convertFloat(APFloat::getLargest(semantics), value.getSemantics()))
     return APFloat::getLargest(semantics, value.isNegative());
-  return convert(value, semantics, getMode(rounding));
+  return convertFloat(value, semantics, getMode(rounding));
 }
 
 static std::optional<APInt> roundToInteger(APFloat value, NumberType result,
@@ -131,7 +128,7 @@ std::optional<APInt> Cast::evaluate(const APInt &bits) const {
         .bitcastToAPInt();
 
   auto type = cast<quant::UniformQuantizedType>(result.type);
-  value = convert(value, getSemantics(type.getExpressedType()));
+  value = convertFloat(value, getSemantics(type.getExpressedType()));
   value = value / getScale(type) + getOffset(type);
   if (value.isNaN())
     return cast<IntegerAttr>(getZeroPoint(type)).getValue();
@@ -143,4 +140,17 @@ std::optional<APInt> Cast::evaluate(const APInt &bits) const {
       result.getWidth(),
       std::clamp(stored, type.getStorageTypeMin(), type.getStorageTypeMax()),
       type.isSigned());
+}
+
+TypedAttr Cast::evaluate(Attribute number) const {
+  auto integer = dyn_cast<IntegerAttr>(number);
+  std::optional<APInt> bits =
+      evaluate(integer ? integer.getValue()
+                       : cast<FloatAttr>(number).getValue().bitcastToAPInt());
+  if (!bits)
+    return {};
+  if (result.isFloat())
+    return FloatAttr::get(result.type,
+                          APFloat(getSemantics(result.type), *bits));
+  return IntegerAttr::get(getStoredType(result.type), *bits);
 }

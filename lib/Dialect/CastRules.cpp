@@ -12,16 +12,6 @@ using namespace stow;
 /// Up to this width, trying every value is cheaper than a rewrite.
 static constexpr unsigned maxEnumeratedWidth = 8;
 
-static const llvm::fltSemantics &getSemantics(NumberType number) {
-  return cast<FloatType>(number.type).getFloatSemantics();
-}
-
-static APFloat toQuad(APFloat value) {
-  bool losesInfo = false;
-  value.convert(APFloat::IEEEquad(), APFloat::rmNearestTiesToEven, &losesInfo);
-  return value;
-}
-
 static bool hasNegativeZero(const llvm::fltSemantics &semantics) {
   return APFloat::semanticsHasZero(semantics) &&
          APFloat::getZero(semantics, /*Negative=*/true).isNegative();
@@ -103,9 +93,9 @@ bool NumberType::holds(NumberType other) const {
                ? getWidth() >= other.getWidth()
                : other.isUnsigned && getWidth() > other.getWidth();
 
-  const llvm::fltSemantics &wide = getSemantics(*this);
+  const llvm::fltSemantics &wide = getSemantics(type);
   auto getLargest = [](const llvm::fltSemantics &semantics) {
-    return toQuad(APFloat::getLargest(semantics));
+    return convertFloat(APFloat::getLargest(semantics), APFloat::IEEEquad());
   };
   if (other.isInteger()) {
     auto [least, greatest] = other.getRange();
@@ -116,7 +106,7 @@ bool NumberType::holds(NumberType other) const {
            greatest.getActiveBits() <= APFloat::semanticsPrecision(wide);
   }
 
-  const llvm::fltSemantics &narrow = getSemantics(other);
+  const llvm::fltSemantics &narrow = getSemantics(other.type);
   for (auto *has :
        {APFloat::semanticsHasInf, APFloat::semanticsHasNaN, hasNegativeZero,
         APFloat::semanticsHasZero, APFloat::semanticsHasSignedRepr})
@@ -137,7 +127,7 @@ bool NumberType::holds(NumberType other) const {
 bool Cast::isExact() const {
   NumberType value = source.getExpressed();
   bool clampsInfinity = overflow == Overflow::Saturate && value.isFloat() &&
-                        APFloat::semanticsHasInf(getSemantics(value));
+                        APFloat::semanticsHasInf(getSemantics(value.type));
   return !clampsInfinity && result.holds(value);
 }
 
@@ -155,7 +145,7 @@ static bool agreeEverywhere(ArrayRef<Cast> expected, ArrayRef<Cast> actual) {
     return bits;
   };
   auto isNaN = [&](const APInt &bits) {
-    return result.isFloat() && APFloat(getSemantics(result), bits).isNaN();
+    return result.isFloat() && APFloat(getSemantics(result.type), bits).isNaN();
   };
   auto [value, last] = source.isFloat()
                            ? NumberType{source.type, true}.getRange()
@@ -172,7 +162,8 @@ static bool agreeEverywhere(ArrayRef<Cast> expected, ArrayRef<Cast> actual) {
 /// Whether dequantizing and quantizing again errs by less than half a step.
 /// Each of the three roundings errs by 2^-precision of at most 2^(width + 1).
 static bool roundTripsClosely(NumberType quantized) {
-  const llvm::fltSemantics &semantics = getSemantics(quantized.getExpressed());
+  const llvm::fltSemantics &semantics =
+      getSemantics(quantized.getExpressed().type);
   int width = quantized.getWidth();
   auto [least, greatest] = quantized.getRange();
   auto isSafe = [&, least = least.getSExtValue(),

@@ -55,6 +55,8 @@ struct Cast {
   /// Converts the bits of one element; nothing stands for poison. Per-axis
   /// types are not allowed.
   std::optional<llvm::APInt> evaluate(const llvm::APInt &bits) const;
+  /// The same for an integer or float attribute; null stands for poison.
+  mlir::TypedAttr evaluate(mlir::Attribute number) const;
 
   bool operator==(const Cast &other) const {
     return source == other.source && result == other.result &&
@@ -71,10 +73,20 @@ bool isCastable(mlir::Type element);
 
 Cast getCast(TypecvtOp op);
 
+bool isPerAxisCast(mlir::Operation *op);
+
 Rounding getRounding(mlir::arith::TruncFOp op);
 
 TypecvtOp createTypecvt(mlir::OpBuilder &builder, mlir::Location loc,
                         mlir::Value source, const Cast &conversion);
+
+inline const llvm::fltSemantics &getSemantics(mlir::Type type) {
+  return mlir::cast<mlir::FloatType>(type).getFloatSemantics();
+}
+
+llvm::APFloat
+convertFloat(llvm::APFloat value, const llvm::fltSemantics &semantics,
+             llvm::RoundingMode mode = llvm::APFloat::rmNearestTiesToEven);
 
 /// The type in which an element is kept: itself, unless it is quantized.
 mlir::Type getStoredType(mlir::Type element);

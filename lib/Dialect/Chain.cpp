@@ -28,7 +28,9 @@ bool stow::isPinned(Operation *op) {
   });
 }
 
-double stow::estimateBytes(ArrayRef<int64_t> shape, Type element) {
+/// The size of a tensor, to weigh one rewrite against another. Every dynamic
+/// extent is given the same guess.
+static double estimateBytes(ArrayRef<int64_t> shape, Type element) {
   // Building a data layout is slow, and the common types do not need one.
   double bytes = element.isIntOrFloat()
                      ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
@@ -41,7 +43,7 @@ double stow::estimateBytes(ArrayRef<int64_t> shape, Type element) {
 double stow::getBytesMoved(const ShuffleMap &map, Type element) {
   if (map.isView())
     return 0;
-  // Going by the source alone, a guess cannot make a reshape look cheaper.
+  // A dynamic result counts as large as its source, since sizes are guesses.
   double read = estimateBytes(map.sourceShape, element);
   if (!ShapedType::isStaticShape(map.resultShape))
     return 2 * read;
@@ -198,17 +200,9 @@ void Chain::mergeNeighbours() {
 
 /// What `conversion` makes of a padding value, if that can be padded with.
 static TypedAttr convertPadding(const Cast &conversion, TypedAttr value) {
-  auto integer = dyn_cast<IntegerAttr>(value);
-  std::optional<APInt> bits = conversion.evaluate(
-      integer ? integer.getValue()
-              : cast<FloatAttr>(value).getValue().bitcastToAPInt());
-  Type type = conversion.result.type;
-  if (!bits)
-    return {};
-  if (auto real = dyn_cast<FloatType>(type))
-    return FloatAttr::get(type, APFloat(real.getFloatSemantics(), *bits));
-  TypedAttr result = IntegerAttr::get(getStoredType(type), *bits);
-  if (conversion.result.isQuantized() && result != getZeroPoint(type))
+  TypedAttr result = conversion.evaluate(value);
+  if (conversion.result.isQuantized() &&
+      result != getZeroPoint(conversion.result.type))
     return {};
   return result;
 }
@@ -346,7 +340,7 @@ LogicalResult stow::simplifyChain(RewriterBase &rewriter, Operation *last,
       deadCost -= Chain(window.drop_back(dying), lossy).getCost();
     chain.simplify();
     std::pair score(chain.getCost() - deadCost, chain.size());
-    // Reading past a shared op gains nothing at once, but may free that op.
+    // Accept a tie that bypasses a shared op, which dies if all readers do so.
     if (score < bestScore || (score == bestScore && !best && length > dying &&
                               feedsOnlyLinks(ops[ops.size() - dying - 1]))) {
       bestScore = score;

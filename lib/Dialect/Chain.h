@@ -30,10 +30,6 @@ bool isChainLink(mlir::Operation *op);
 /// Whether the casts that lead to and from `op` may skip their rounding.
 bool isLossyBoundary(mlir::Operation *op);
 
-/// The size of a tensor, to weigh one rewrite against another. Every dynamic
-/// extent is given the same guess.
-double estimateBytes(llvm::ArrayRef<int64_t> shape, mlir::Type element);
-
 /// The bytes that a shuffle reads and writes: none for a view.
 double getBytesMoved(const ShuffleMap &map, mlir::Type element);
 

@@ -55,16 +55,6 @@ static Attribute makeConstant(Attribute original, RankedTensorType type,
   return DenseElementsAttr::getFromRawBuffer(type, bytes);
 }
 
-static APInt getBits(Attribute number) {
-  if (auto integer = dyn_cast<IntegerAttr>(number))
-    return integer.getValue();
-  return cast<FloatAttr>(number).getValue().bitcastToAPInt();
-}
-
-static void storeBits(const APInt &bits, char *address, size_t size) {
-  llvm::StoreIntToMemory(bits, reinterpret_cast<uint8_t *>(address), size);
-}
-
 /// Moves elements of `size` bytes as a static map without padding says.
 static Bytes shuffleBytes(const ShuffleMap &map, ArrayRef<char> source,
                           size_t size) {
@@ -117,7 +107,8 @@ static std::optional<Bytes> castBytes(const Cast &conversion,
         conversion.evaluate(bits.trunc(conversion.source.getWidth()));
     if (!converted)
       return std::nullopt;
-    storeBits(*converted, &result[index * to], to);
+    llvm::StoreIntToMemory(
+        *converted, reinterpret_cast<uint8_t *>(&result[index * to]), to);
   }
   return result;
 }
@@ -130,15 +121,9 @@ static Attribute foldSplat(Operation *op, SplatElementsAttr splat,
       return {};
     return splat.resizeSplat(type);
   }
-  std::optional<APInt> bits =
-      getCast(cast<TypecvtOp>(op))
-          .evaluate(getBits(splat.getSplatValue<Attribute>()));
-  if (!bits)
-    return {};
-  if (auto real = dyn_cast<FloatType>(type.getElementType()))
-    return DenseElementsAttr::get(type,
-                                  APFloat(real.getFloatSemantics(), *bits));
-  return DenseElementsAttr::get(type, *bits);
+  Attribute number =
+      getCast(cast<TypecvtOp>(op)).evaluate(splat.getSplatValue<Attribute>());
+  return number ? DenseElementsAttr::get(type, number) : nullptr;
 }
 
 /// Other functions may be changing on other threads, so they cannot be read.
@@ -196,7 +181,7 @@ Attribute stow::foldConstant(Operation *op, Attribute value,
   }
 
   ShuffleMap map = getMap(cast<ShuffleOp>(op)).normalize();
-  if (map.pads() || !llvm::all_of(map.pieces, std::mem_fn(&Extent::isStatic)))
+  if (map.pads() || !map.isStatic())
     return {};
   if (!map.isView())
     return makeConstant(value, type,

@@ -92,7 +92,7 @@ static std::optional<Group> takePieces(ShuffleMap &map, Group &run,
 
 static bool hasPlainSource(const ShuffleMap &map) {
   return ShapedType::isStaticShape(map.sourceShape) && !map.pads() &&
-         llvm::all_of(map.pieces, std::mem_fn(&Extent::isStatic));
+         map.isStatic();
 }
 
 static bool hasPlainResult(const ShuffleMap &map) {
@@ -249,7 +249,7 @@ static bool alignAxis(ShuffleMap &first, ShuffleMap &second, unsigned axis) {
   bool crops = first.cropsAxis(axis), pads = second.padsAxis(axis);
   int64_t made = first.getExtent(first.merge[axis]);
   int64_t read = second.getExtent(second.split[axis]);
-  // Nothing says that the elements cropped held the padding value.
+  // Padding does not undo a crop: the cropped elements may have had any value.
   if (crops && pads)
     return false;
   if (pads && ShapedType::isStatic(read))

@@ -16,14 +16,12 @@
 using namespace mlir;
 using namespace stow;
 
-ShuffleMap ShuffleMap::getPermutation(ArrayRef<int64_t> shape,
-                                      ArrayRef<int64_t> permutation) {
+ShuffleMap ShuffleMap::getIdentity(ArrayRef<int64_t> shape) {
   ShuffleMap map;
   map.sourceShape.assign(shape);
-  for (auto [size, axis] : llvm::zip_equal(shape, permutation)) {
+  for (int64_t size : shape)
     map.split.push_back({map.addPiece({size})});
-    map.merge.push_back({static_cast<unsigned>(axis)});
-  }
+  map.merge = map.split;
   map.inferResultShape();
   return map;
 }
@@ -151,6 +149,10 @@ bool ShuffleMap::crops() const {
 
 bool ShuffleMap::hasExtentOperands() const {
   return llvm::any_of(pieces, [](const Extent &piece) { return piece.value; });
+}
+
+bool ShuffleMap::isStatic() const {
+  return llvm::all_of(pieces, std::mem_fn(&Extent::isStatic));
 }
 
 bool ShuffleMap::keepsOrder() const {

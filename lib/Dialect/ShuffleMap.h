@@ -13,7 +13,11 @@ namespace stow {
 
 using ErrorEmitter = llvm::function_ref<mlir::InFlightDiagnostic()>;
 
-/// A number, a value, or neither: whatever is left of a source axis.
+inline llvm::ArrayRef<int64_t> getTensorShape(mlir::Value tensor) {
+  return mlir::cast<mlir::RankedTensorType>(tensor.getType()).getShape();
+}
+
+/// A static size, a size in `value`, or else what is left of a source axis.
 struct Extent {
   int64_t size = mlir::ShapedType::kDynamic;
   mlir::Value value;
@@ -40,8 +44,8 @@ struct ShuffleMap {
   llvm::SmallVector<mlir::Value> cropValues;
   mlir::TypedAttr padValue;
 
-  static ShuffleMap getPermutation(llvm::ArrayRef<int64_t> shape,
-                                   llvm::ArrayRef<int64_t> permutation);
+  /// Leaves each axis whole and in its place.
+  static ShuffleMap getIdentity(llvm::ArrayRef<int64_t> shape);
   /// Both shapes are static and have as many elements.
   static ShuffleMap getReshape(llvm::ArrayRef<int64_t> source,
                                llvm::ArrayRef<int64_t> result);
@@ -63,6 +67,7 @@ struct ShuffleMap {
   bool pads() const;
   bool crops() const;
   bool hasExtentOperands() const;
+  bool isStatic() const;
   /// Whether the result is known to have no elements.
   bool isEmpty() const { return llvm::is_contained(resultShape, 0); }
   bool keepsOrder() const;

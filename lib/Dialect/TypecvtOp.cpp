@@ -24,6 +24,11 @@ Cast stow::getCast(TypecvtOp op) {
           op.getOverflow()};
 }
 
+bool stow::isPerAxisCast(Operation *op) {
+  auto typecvt = dyn_cast<TypecvtOp>(op);
+  return typecvt && getCast(typecvt).isPerAxis();
+}
+
 TypecvtOp stow::createTypecvt(OpBuilder &builder, Location loc, Value source,
                               const Cast &conversion) {
   auto getSign = [&](NumberType number) -> SignednessAttr {

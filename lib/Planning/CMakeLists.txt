@@ -41,7 +41,6 @@ stow_add_library(StowPlanning
   Recompute/Recipes.cpp
   Swap/Checker.cpp
   Swap/Gaps.cpp
-  Swap/Greedy.cpp
   Swap/Scheduler.cpp
   Swap/Solver.cpp
   Tile/Group.cpp

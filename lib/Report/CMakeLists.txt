@@ -2,7 +2,6 @@ stow_add_library(StowReport
   BufferUses.cpp
   CHeader.cpp
   DescribePlan.cpp
-  PartitionDump.cpp
   PlanFacts.cpp
   PlanQuery.cpp
   PlanReport.cpp

@@ -113,7 +113,7 @@ static std::optional<AxisModel> getLinalgModel(linalg::LinalgOp op) {
          llvm::zip_equal(map.getResults(), type.getShape())) {
       auto loop = dyn_cast<AffineDimExpr>(index);
       axes.push_back(loop ? (*axisOf)[loop.getPosition()] : Relayout::noAxis);
-      // An op that transposes by itself would go on doing so.
+      // A new layout would not remove a transpose that is in the op's own maps.
       if (loop ? std::exchange(previous, axes.back()) >= axes.back()
                : index != 0 || size != 1)
         return std::nullopt;

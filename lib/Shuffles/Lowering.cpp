@@ -119,7 +119,6 @@ static Operation *buildPerAxisCast(OpBuilder &builder, TypecvtOp op,
 
 /// The map of all shuffles in `ops`, if it neither pads nor crops.
 static std::optional<ShuffleMap> getPlainMap(Ops ops) {
-  ArrayRef<int64_t> shape = getType(ops.front()->getOperand(0)).getShape();
   std::optional<ShuffleMap> all;
   for (Operation *op : ops)
     if (auto shuffle = dyn_cast<ShuffleOp>(op)) {
@@ -129,8 +128,7 @@ static std::optional<ShuffleMap> getPlainMap(Ops ops) {
         return std::nullopt;
     }
   if (!all)
-    return ShuffleMap::getPermutation(
-        shape, llvm::to_vector(llvm::seq<int64_t>(shape.size())));
+    return ShuffleMap::getIdentity(getTensorShape(ops.front()->getOperand(0)));
   return all->crops() || all->hasExtentOperands() ? std::nullopt : all;
 }
 
@@ -301,9 +299,9 @@ static Value buildPass(OpBuilder &builder, Ops ops, Value source) {
         op->setDiscardableAttr(attr.getName(), attr.getValue());
     return op->getResult(0);
   };
-  if (auto typecvt = dyn_cast<TypecvtOp>(ops.front()))
-    if (getCast(typecvt).isPerAxis())
-      return annotate(buildPerAxisCast(builder, typecvt, source));
+  if (isPerAxisCast(ops.front()))
+    return annotate(
+        buildPerAxisCast(builder, cast<TypecvtOp>(ops.front()), source));
 
   std::optional<ShuffleMap> map = getPlainMap(ops);
   if (!map || (map->isEmpty() && llvm::any_of(ops, llvm::IsaPred<ShuffleOp>)))

@@ -185,7 +185,7 @@ void Area::addCosts(MinCut &cut, Value value, const ShuffleMap &map) const {
       members.push_back(member->second);
       continue;
     }
-    // Extents can be had from either form.
+    // A `tensor.dim` can read either layout, so it does not need the old one.
     if (isa<tensor::DimOp>(user) &&
         cast<tensor::DimOp>(user).getConstantIndex())
       continue;

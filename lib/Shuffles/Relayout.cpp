@@ -118,10 +118,6 @@ std::optional<ShuffleMap> Relayout::getMap(ArrayRef<int64_t> shape,
 // RelaidOp
 //===----------------------------------------------------------------------===//
 
-static ArrayRef<int64_t> getShape(Value tensor) {
-  return cast<RankedTensorType>(tensor.getType()).getShape();
-}
-
 /// Whether the type means the same with its axes in another order.
 static bool ignoresAxes(Type type) {
   auto ranked = dyn_cast<RankedTensorType>(type);
@@ -206,7 +202,7 @@ std::optional<RelaidOp> RelaidOp::get(Operation *op, Value value,
 
   for (Port &port : relaid.ports) {
     std::optional<ShuffleMap> portMap = relaid.layout.getMap(
-        getShape(relaid.getValue(port)), port.axes, model->keepsRank);
+        getTensorShape(relaid.getValue(port)), port.axes, model->keepsRank);
     if (!portMap)
       return std::nullopt;
     port.map = std::move(*portMap);

@@ -6,17 +6,13 @@
 
 #include "Shuffles/ScalarCast.h"
 
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace stow;
 
 using Predicate = arith::CmpFPredicate;
-
-static const llvm::fltSemantics &getSemantics(Type type) {
-  return cast<FloatType>(type).getFloatSemantics();
-}
 
 static Value reinterpret(OpBuilder &builder, Location loc, Value value,
                          Type type) {
@@ -47,7 +43,7 @@ private:
   Value make(Args... args) {
     return Op::create(*this, args...);
   }
-  Value real(Type type, APFloat value);
+  Value real(Type type, const APFloat &value);
   Value powerOfTwo(Type type, int exponent);
   Value integer(unsigned width, const APInt &value);
   Value integer(unsigned width, uint64_t value) {
@@ -59,7 +55,6 @@ private:
   Type getCarrier(ArrayRef<NumberType> numbers);
 
   Value resizeFloat(Value value, Type type);
-  Value integerToFloat(Value value, bool isUnsigned, Type type);
   Value roundToIntegral(Value value, Rounding rounding);
   Value roundToFormat(Value value, Type type, Rounding rounding);
   Value roundInteger(Value value, const Cast &conversion, Type carrier);
@@ -73,10 +68,9 @@ private:
 };
 } // namespace
 
-Value CastBuilder::real(Type type, APFloat value) {
-  bool losesInfo = false;
-  value.convert(getSemantics(type), APFloat::rmNearestTiesToEven, &losesInfo);
-  return make<arith::ConstantOp>(getFloatAttr(type, value));
+Value CastBuilder::real(Type type, const APFloat &value) {
+  return make<arith::ConstantOp>(
+      getFloatAttr(type, convertFloat(value, getSemantics(type))));
 }
 
 Value CastBuilder::powerOfTwo(Type type, int exponent) {
@@ -116,11 +110,6 @@ Value CastBuilder::resizeFloat(Value value, Type type) {
   return make<arith::TruncFOp>(type, value);
 }
 
-Value CastBuilder::integerToFloat(Value value, bool isUnsigned, Type type) {
-  return isUnsigned ? make<arith::UIToFPOp>(type, value)
-                    : make<arith::SIToFPOp>(type, value);
-}
-
 Value CastBuilder::roundToIntegral(Value value, Rounding rounding) {
   switch (rounding) {
   case Rounding::NearestEven:
@@ -137,8 +126,8 @@ Value CastBuilder::roundToIntegral(Value value, Rounding rounding) {
   llvm_unreachable("unknown rounding");
 }
 
-/// Rounds to a multiple of the spacing that `type` has near `value`. The mode
-/// of arith.truncf would not do: LLVM takes it for a promise, not a request.
+/// Rounds to a multiple of the spacing that `type` has near `value`. LLVM only
+/// assumes the rounding mode of an arith.truncf, and does not set it.
 Value CastBuilder::roundToFormat(Value value, Type type, Rounding rounding) {
   Type carrier = value.getType();
   const llvm::fltSemantics &format = getSemantics(type);
@@ -255,8 +244,10 @@ Value CastBuilder::limitToFormat(Value value, Value original,
 Value CastBuilder::toFloat(Value value, const Cast &conversion) {
   auto [source, result, rounding, overflow] = conversion;
   auto nearest = [&, source = source](Type type) {
-    return source.isInteger() ? integerToFloat(value, source.isUnsigned, type)
-                              : resizeFloat(value, type);
+    if (!source.isInteger())
+      return resizeFloat(value, type);
+    return convertScalarToDtype(*this, getLoc(), value, type,
+                                source.isUnsigned);
   };
   const llvm::fltSemantics &format = getSemantics(result.type);
   bool hasSign = APFloat::semanticsHasSignedRepr(format);
@@ -288,12 +279,7 @@ Value CastBuilder::integerToInteger(Value value, const Cast &conversion) {
                          : make<arith::MinSIOp>(value, integer(from, high));
   }
   IntegerType type = getIntegerType(conversion.result.getWidth());
-  if (type.getWidth() == from)
-    return value;
-  if (type.getWidth() < from)
-    return make<arith::TruncIOp>(type, value);
-  return isUnsigned ? make<arith::ExtUIOp>(type, value)
-                    : make<arith::ExtSIOp>(type, value);
+  return convertScalarToDtype(*this, getLoc(), value, type, isUnsigned);
 }
 
 /// Truncates a float, and keeps the low bits. NaN and infinity give 0.
@@ -380,7 +366,8 @@ Value CastBuilder::convert(Value value, const Cast &conversion,
   Cast rest = conversion;
   if (auto type = dyn_cast<quant::QuantizedType>(conversion.source.type)) {
     source = getParameters(conversion.source, source);
-    value = integerToFloat(value, !type.isSigned(), type.getExpressedType());
+    value = convertScalarToDtype(*this, getLoc(), value,
+                                 type.getExpressedType(), !type.isSigned());
     if (source.offset)
       value = make<arith::SubFOp>(value, source.offset);
     value = make<arith::MulFOp>(value, source.scale);

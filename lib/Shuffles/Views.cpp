@@ -119,13 +119,9 @@ static Reassociation attachUnitAxes(const ShuffleMap::Groups &groups) {
   return joined;
 }
 
-static bool isStatic(const ShuffleMap &map) {
-  return llvm::all_of(map.pieces, std::mem_fn(&Extent::isStatic));
-}
-
 Value stow::splitIntoPieces(OpBuilder &builder, Location loc, Value source,
                             const ShuffleMap &map) {
-  if (isStatic(map))
+  if (map.isStatic())
     return reshape(builder, loc, source,
                    llvm::map_to_vector(map.pieces, std::mem_fn(&Extent::size)));
   Reassociation groups = numberPieces(map.split);
@@ -140,7 +136,7 @@ Value stow::splitIntoPieces(OpBuilder &builder, Location loc, Value source,
 
 Value stow::mergePieces(OpBuilder &builder, Location loc, Value pieces,
                         const ShuffleMap &map) {
-  if (isStatic(map)) {
+  if (map.isStatic()) {
     ShuffleMap uncropped = map;
     if (map.crops())
       uncropped.inferResultShape();
@@ -174,7 +170,7 @@ Value stow::buildView(OpBuilder &builder, Location loc, Value source,
   }
 
   Value view = source;
-  if (!isStatic(map) && !map.isIdentity())
+  if (!map.isStatic() && !map.isIdentity())
     view = splitIntoPieces(builder, loc, source, wide);
   if (!map.isIdentity())
     view = mergePieces(builder, loc, view, wide);

@@ -108,16 +108,14 @@ static Value buildFloatPower(ImplicitLocOpBuilder &b, Value base,
 }
 
 /// Whether the magnitude of `value` lies between `low` and `high`, or at one.
-static Value buildIsWithin(ImplicitLocOpBuilder &b, Value value, APFloat low,
-                           APFloat high) {
-  auto type = cast<FloatType>(value.getType());
+static Value buildIsWithin(ImplicitLocOpBuilder &b, Value value,
+                           const APFloat &low, const APFloat &high) {
+  Type type = value.getType();
   Value magnitude = call(b, "llvm.fabs", value);
-  auto holds = [&](arith::CmpFPredicate predicate, APFloat &limit) -> Value {
-    bool losesInfo = false;
-    limit.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven,
-                  &losesInfo);
+  auto holds = [&](arith::CmpFPredicate predicate, const APFloat &limit) {
+    auto bound = b.getFloatAttr(type, convertFloat(limit, getSemantics(type)));
     return arith::CmpFOp::create(b, predicate, magnitude,
-                                 getConstant(b, b.getFloatAttr(type, limit)));
+                                 getConstant(b, bound));
   };
   Value isAbove = holds(arith::CmpFPredicate::OGE, low);
   return arith::AndIOp::create(b, isAbove,
@@ -144,7 +142,7 @@ static bool computesSmallFloat(Operation *op) {
          isSmallFloat(op->getResultTypes().front());
 }
 
-/// LLVM would take the mode for a promise about the processor, not a request.
+/// LLVM would assume that the processor is in that mode, and not set it.
 static bool hasRoundingMode(Operation *op) {
   auto cast = dyn_cast<arith::TruncFOp>(op);
   return cast && cast.getRoundingmode();
@@ -188,8 +186,7 @@ static Value expand(ImplicitLocOpBuilder &b, Operation *op,
     if (isSmallFloat(operand.getType()))
       operand = decodeSmallFloat(b, operand);
   auto getFormat = [&]() -> const llvm::fltSemantics & {
-    return cast<FloatType>(getElementTypeOrSelf(op->getOperand(0)))
-        .getFloatSemantics();
+    return getSemantics(getElementTypeOrSelf(op->getOperand(0)));
   };
   Value x = operands.front(), y = operands.back();
   Value result =

@@ -105,7 +105,7 @@ void BlockOrdering::addSwap(gpu::AsyncOpInterface copy, Direction direction) {
   inFlight[direction] = copy.getAsyncToken();
 }
 
-/// Copies whose waits are still to come go on meanwhile.
+/// Makes the host wait for all work but the copies whose waits come later.
 void BlockOrdering::blockHost() {
   superseded.append(awaited);
   if (compute)

@@ -104,9 +104,8 @@ LogicalResult tosa_lowering::lowerControlFlow(Operation *function) {
     if (!isa<tosa::IfOp, tosa::WhileOp>(op))
       return success();
     if (!llvm::all_of(op->getRegions(), isOneYieldingBlock))
-      return emitError(op->getLoc(), "cannot lower '")
-             << op->getName()
-             << "': each region must be one block that ends in 'tosa.yield'";
+      return refuse(op) << "each region must be one block that ends in "
+                           "'tosa.yield'";
     if (auto branch = dyn_cast<tosa::IfOp>(op))
       lowerIf(branch);
     else

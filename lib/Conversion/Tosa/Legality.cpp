@@ -11,6 +11,7 @@
 
 using namespace mlir;
 using namespace stow;
+using namespace stow::tosa_lowering;
 
 static bool onlyMovesData(Operation *op) {
   return isa<tosa::ConcatOp, tosa::ConstOp, tosa::GatherOp, tosa::IdentityOp,
@@ -36,22 +37,21 @@ static bool isStatic(Value tensor, size_t fromDim = 0) {
       cast<ShapedType>(tensor.getType()).getShape().drop_front(fromDim));
 }
 
-/// These give the reason why the op cannot be lowered, or an empty one.
-static StringRef checkTypes(Operation *op) {
+static LogicalResult checkTypes(Operation *op) {
   SmallVector<Type> types(op->getOperandTypes());
   llvm::append_range(types, op->getResultTypes());
   for (Type type : types) {
     if (isa<UnrankedTensorType>(type))
-      return "the rank of a tensor cannot be inferred";
+      return refuse(op) << "the rank of a tensor cannot be inferred";
     Type element = getElementTypeOrSelf(type);
     if (isUnsigned(element) && !takesUnsigned(op, element))
-      return "TOSA computes on signless integers; convert unsigned ones with "
-             "'tosa.rescale'";
+      return refuse(op) << "TOSA computes on signless integers; convert "
+                           "unsigned ones with 'tosa.rescale'";
   }
-  return {};
+  return success();
 }
 
-static StringRef checkOperands(Operation *op) {
+static LogicalResult checkOperands(Operation *op) {
   bool isConvolution =
       isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
           tosa::TransposeConv2DOp>(op);
@@ -59,33 +59,29 @@ static StringRef checkOperands(Operation *op) {
       !llvm::all_of(op->getOperands().take_back(2), [](Value zeroPoint) {
         return matchPattern(zeroPoint, m_Constant());
       }))
-    return "its zero points must be constants";
+    return refuse(op) << "its zero points must be constants";
   if (isConvolution &&
       !(isStatic(op->getOperand(1)) && isStatic(op->getOperand(2))))
-    return "its weight and bias must have static shapes";
+    return refuse(op) << "its weight and bias must have static shapes";
   if (isa<tosa::AvgPool2dOp, tosa::ResizeOp, tosa::TransposeConv2DOp>(op) &&
       !isStatic(op->getOperand(0), /*fromDim=*/1))
-    return "only the batch of its input may be dynamic";
+    return refuse(op) << "only the batch of its input may be dynamic";
   if (auto rescale = dyn_cast<tosa::RescaleOp>(op);
       rescale && rescale.getRoundingMode() == tosa::RoundingMode::INEXACT_ROUND)
-    return "INEXACT_ROUND is not supported";
-  return {};
+    return refuse(op) << "INEXACT_ROUND is not supported";
+  return success();
 }
 
-static StringRef findObstacle(Operation *op) {
-  if (isa<tosa::CustomOp>(op))
-    return "only its back end knows what it does; replace it before this pass";
-  if (op->hasTrait<OpTrait::tosa::TosaShapeOperator>() &&
-      !isa<tosa::ConstShapeOp>(op))
-    return "shapes must be constants, as in TOSA 1.0";
-  StringRef reason = checkTypes(op);
-  return reason.empty() ? checkOperands(op) : reason;
+InFlightDiagnostic tosa_lowering::refuse(Operation *op) {
+  return emitError(op->getLoc(), "cannot lower '") << op->getName() << "': ";
 }
 
 LogicalResult tosa_lowering::checkLowerable(Operation *op) {
-  StringRef reason = findObstacle(op);
-  if (reason.empty())
-    return success();
-  return emitError(op->getLoc(), "cannot lower '")
-         << op->getName() << "': " << reason;
+  if (isa<tosa::CustomOp>(op))
+    return refuse(op) << "only its back end knows what it does; replace it "
+                         "before this pass";
+  if (op->hasTrait<OpTrait::tosa::TosaShapeOperator>() &&
+      !isa<tosa::ConstShapeOp>(op))
+    return refuse(op) << "shapes must be constants, as in TOSA 1.0";
+  return failure(failed(checkTypes(op)) || failed(checkOperands(op)));
 }

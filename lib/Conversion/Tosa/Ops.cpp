@@ -186,10 +186,10 @@ LogicalResult tosa_lowering::lowerOps(ArrayRef<Operation *> functions) {
   SmallVector<Operation *> left = findTosaOps(functions);
   for (Operation *op : llvm::reverse(left)) {
     if (!isOpTriviallyDead(op))
-      return emitError(op->getLoc(), "cannot lower '")
-             << op->getName() << "': there is no lowering for "
-             << FunctionType::get(op->getContext(), op->getOperandTypes(),
-                                  op->getResultTypes());
+      return refuse(op) << "there is no lowering for "
+                        << FunctionType::get(op->getContext(),
+                                             op->getOperandTypes(),
+                                             op->getResultTypes());
     op->erase();
   }
   return success();

@@ -15,6 +15,9 @@ namespace stow::tosa_lowering {
 
 bool isTosa(mlir::Operation *op);
 
+/// Starts the error for an op that cannot be lowered.
+mlir::InFlightDiagnostic refuse(mlir::Operation *op);
+
 /// `value`, or a `tensor.cast` of it if it has another type.
 mlir::Value castTo(mlir::OpBuilder &builder, mlir::Type type,
                    mlir::Value value);

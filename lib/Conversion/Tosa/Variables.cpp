@@ -15,9 +15,8 @@ using namespace stow::tosa_lowering;
 static LogicalResult lowerVariable(tosa::VariableOp variable) {
   RankedTensorType type = tosa::getVariableType(variable);
   if (!type.hasStaticShape() || !type.getElementType().isIntOrFloat())
-    return emitError(variable.getLoc(), "cannot lower 'tosa.variable': it "
-                                        "needs a static shape and integer or "
-                                        "float elements, but is ")
+    return refuse(variable)
+           << "it needs a static shape and integer or float elements, but is "
            << type;
   IRRewriter rewriter(variable);
   // A global without a value would be a declaration.
@@ -25,9 +24,7 @@ static LogicalResult lowerVariable(tosa::VariableOp variable) {
       variable.getInitialValue().value_or(rewriter.getZeroAttr(type));
   if (auto elements = dyn_cast<ElementsAttr>(value);
       !elements || elements.getType() != type)
-    return emitError(variable.getLoc(), "cannot lower 'tosa.variable': its "
-                                        "initial value is no ")
-           << type;
+    return refuse(variable) << "its initial value is no " << type;
   rewriter.replaceOpWithNewOp<ml_program::GlobalOp>(
       variable, variable.getSymName(), type, /*is_mutable=*/true, value,
       rewriter.getStringAttr("private"));
@@ -39,8 +36,7 @@ static LogicalResult lowerAccess(Operation *op, StringAttr name,
                                  SymbolTableCollection &symbols) {
   auto global = symbols.lookupNearestSymbolFrom<ml_program::GlobalOp>(op, name);
   if (!global)
-    return emitError(op->getLoc(), "cannot lower '")
-           << op->getName() << "': its module has no variable " << name;
+    return refuse(op) << "its module has no variable " << name;
   IRRewriter rewriter(op);
   auto symbol = SymbolRefAttr::get(name);
   if (auto write = dyn_cast<tosa::VariableWriteOp>(op)) {

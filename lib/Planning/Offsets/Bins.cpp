@@ -69,7 +69,7 @@ static Bytes findShortfall(const Lending &lending, ArrayRef<Piece> alive,
     changes.emplace_back(model.blocks[piece.block].*demand, piece.size());
   for (const Bin &bin : model.footprints->problem.bins)
     changes.emplace_back(bin.*offer, -bin.size);
-  // Backwards, a bin then comes before the pieces that ask for just as much.
+  // The sort is stable, so in reverse a bin precedes pieces of equal demand.
   radixSort(changes, [](const auto &change) { return change.first; });
   Bytes shortfall = 0, worst = 0;
   for (auto [amount, bytes] : llvm::reverse(changes))
@@ -84,7 +84,7 @@ LowerBound Lending::findLowerBound() const {
   for (BlockId &id : bound.witnesses)
     id = residents[id];
 
-  // In a section, the bins hold no more than those can that outlast a borrower.
+  // A borrower can use only the bins that stay free until its last use.
   std::vector<Bytes> roomFrom(loans.size() + 1);
   for (size_t i = loans.size(); i-- > 0;)
     roomFrom[i] = roomFrom[i + 1] + loans[i].end - loans[i].begin;

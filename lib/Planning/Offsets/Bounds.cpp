@@ -105,9 +105,9 @@ std::vector<BlockId> offsets::blocksBySize(std::vector<Piece> pieces) {
 }
 
 namespace {
-/// Counts in cells of `width` bytes. A piece that always starts at a cell's
-/// first byte covers that byte of each cell that it reaches; any other piece,
-/// of at least as many cells as it could fill.
+/// Counts the cells of `width` bytes whose first byte a piece covers. For a
+/// piece that always starts on a cell that is its size rounded up, and for any
+/// other at least its size rounded down.
 struct Grid {
   const Model &model;
   Bytes width;

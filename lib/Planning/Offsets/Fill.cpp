@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Offsets/Fill.h"
-
+#include "Planning/Offsets/Heuristics.h"
 #include "Planning/Offsets/Occupancy.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -375,8 +374,7 @@ Packing Fill::run() {
     if (events.empty())
       break;
   }
-  // Without steps left, these go on top, where there is nothing to look
-  // through.
+  // Once the steps are spent these go on top, which needs no search for a hole.
   for (BlockId id : neverAlive) {
     bool isCostly = model.numStreams() && !model.piecesOf(id).empty();
     Bytes from = isCostly && stepLimit.isSpent() ? address : 0;

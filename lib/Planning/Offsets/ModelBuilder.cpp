@@ -227,7 +227,7 @@ void ModelBuilder::addUses(Block &block) {
       upper = std::max(upper, to);
       busy += double(to) - double(from);
     });
-    // What does not depend on time concerns all bytes, used or not.
+    // Streams, conflict pairs and reserved ranges apply to unused bytes too.
     if (!isWhole)
       add({firstTime, firstTime, begin, end});
   }

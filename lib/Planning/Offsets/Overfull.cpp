@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Offsets/Overfull.h"
-
 #include "Planning/Offsets/Orders.h"
+#include "Planning/Offsets/Portfolio.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 

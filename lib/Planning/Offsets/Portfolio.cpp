@@ -6,16 +6,15 @@
 
 #include "Planning/Offsets/Portfolio.h"
 
-#include "Planning/Offsets/Fill.h"
+#include "Planning/Offsets/Heuristics.h"
 #include "Planning/Offsets/Occupancy.h"
 #include "Planning/Offsets/PairSearch.h"
-#include "Planning/Offsets/Race.h"
-#include "Planning/Offsets/Reordering.h"
 #include "Planning/Offsets/Repair.h"
 #include "Planning/Offsets/Somas.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/Support/Threading.h"
+#include "llvm/Support/thread.h"
 
 using namespace stow;
 using namespace stow::offsets;
@@ -51,6 +50,8 @@ public:
 
 private:
   using Greedy = std::function<Packing(Bytes ceiling, StepLimit &)>;
+  using Attempt =
+      llvm::function_ref<bool(unsigned lane, Packing &, StepLimit &)>;
 
   Bytes goal() const { return std::max(outcome.bound.height, enough); }
   bool isDone() const { return best.height <= goal(); }
@@ -59,6 +60,8 @@ private:
   bool mayUseThreads(int64_t steps) const;
   void keep(Packing packing);
   void report() const;
+  unsigned race(Attempt attempt, const Packing &start, int64_t steps,
+                StepLimit &stepLimit, bool inParallel);
 
   void runGreedy(llvm::ArrayRef<Greedy> solvers, StepLimit &stepLimit);
   void packGreedily();
@@ -97,7 +100,7 @@ void Portfolio::report() const {
              std::max<int64_t>(stepLimit.spent() + stepLimit.left(), 1)});
 }
 
-/// Whether only the last bytes are left to gain, and nobody has asked for them.
+/// Whether the plan is within 0.05% of the bound, and no option asks for less.
 bool Portfolio::isCloseEnough() const {
   return options.effort != Effort::High && enough < outcome.bound.height &&
          best.height - roundUp(goal(), granule) <= goal() / 2000;
@@ -119,20 +122,48 @@ bool Portfolio::isWorthSearching() {
   return stepLimit.spent() < worth;
 }
 
+/// Runs `attempt` for lane 0 and, unless that returns true, for lane 1. Each
+/// gets a copy of `start` and a limit of `steps`. Keeps the best packing, and
+/// returns the last lane that counts.
+///
+/// With `inParallel` the second starts at once, and is cancelled and forgotten
+/// if the first succeeds. So the outcome is the same either way.
+unsigned Portfolio::race(Attempt attempt, const Packing &start, int64_t steps,
+                         StepLimit &stepLimit, bool inParallel) {
+  Packing packings[2] = {start, start};
+  StepLimit first = stepLimit.part(steps), second = first;
+  std::atomic<bool> isCancelled = false;
+  std::optional<llvm::thread> helper;
+  if (inParallel) {
+    second.cancelOn(isCancelled);
+    helper.emplace([&] { attempt(1, packings[1], second); });
+  }
+  isCancelled = attempt(0, packings[0], first);
+  if (helper)
+    helper->join();
+  else if (!isCancelled)
+    attempt(1, packings[1], second);
+  stepLimit.spend(first.spent());
+  keep(std::move(packings[0]));
+  if (isCancelled)
+    return 0;
+  stepLimit.spend(second.spent());
+  keep(std::move(packings[1]));
+  return 1;
+}
+
 /// Runs the solvers two at a time.
 void Portfolio::runGreedy(llvm::ArrayRef<Greedy> solvers,
                           StepLimit &stepLimit) {
   for (size_t i = 0;
        i + 1 < solvers.size() && !isDone() && !stepLimit.isSpent(); i += 2) {
-    Packing packings[2];
-    unsigned count = race(
-        [&](unsigned lane, StepLimit &share) {
-          packings[lane] = solvers[i + lane](best.height - 1, share);
-          return packings[lane].height <= goal();
+    race(
+        [&](unsigned lane, Packing &packing, StepLimit &share) {
+          packing = solvers[i + lane](best.height - 1, share);
+          return packing.height <= goal();
         },
-        INT64_MAX, stepLimit, mayUseThreads(1000 * model.pieces.size()));
-    for (unsigned lane = 0; lane < count; ++lane)
-      keep(std::move(packings[lane]));
+        Packing(), INT64_MAX, stepLimit,
+        mayUseThreads(1000 * model.pieces.size()));
     report();
   }
 }
@@ -162,7 +193,7 @@ void Portfolio::packGreedily() {
   // First fit looks at every conflict, and there can be too many.
   StepLimit forFirstFit =
       stepLimit.separate(std::array{10, 300, 3000}[effort] * million);
-  // The peak in time says little about streams.
+  // This order goes by the peak in time, which ignores conflicts of streams.
   if (!model.numStreams() && !isDone())
     keep(runSomas(
         tree, sorter,
@@ -191,38 +222,32 @@ void Portfolio::packLikeSomas() {
 
 /// Returns whether the target is settled, one way or the other.
 bool Portfolio::repair(Bytes target, int64_t steps) {
-  Packing packings[2] = {best, best};
   Verdict verdicts[2];
   uint64_t seed = std::exchange(nextSeed, nextSeed + 2);
-  unsigned count = race(
-      [&](unsigned lane, StepLimit &share) {
-        verdicts[lane] =
-            repairer->lowerTo(target, packings[lane], seed + lane, share);
+  unsigned last = race(
+      [&](unsigned lane, Packing &packing, StepLimit &share) {
+        verdicts[lane] = repairer->lowerTo(target, packing, seed + lane, share);
         share.spend(10 * model.blocks.size() + 1000);
         return verdicts[lane] != Verdict::Unknown;
       },
-      std::min(steps, stepLimit.left() / 2), stepLimit, mayUseThreads(steps));
-  for (unsigned lane = 0; lane < count; ++lane)
-    keep(std::move(packings[lane]));
-  if (verdicts[count - 1] == Verdict::CannotFit)
+      best, std::min(steps, stepLimit.left() / 2), stepLimit,
+      mayUseThreads(steps));
+  if (verdicts[last] == Verdict::CannotFit)
     outcome.bound = {repairer->nextHeightAbove(target), {}};
   report();
-  return verdicts[count - 1] != Verdict::Unknown;
+  return verdicts[last] != Verdict::Unknown;
 }
 
 void Portfolio::reorder(int64_t steps) {
-  Packing packings[2] = {best, best};
   uint64_t seed = std::exchange(nextSeed, nextSeed + 2);
-  unsigned count = race(
-      [&](unsigned lane, StepLimit &share) {
+  race(
+      [&](unsigned lane, Packing &packing, StepLimit &share) {
         Bytes target = goal() + lane * (best.height - goal()) / 2;
-        lowerByReordering(tree, target, packings[lane], seed + lane, share);
-        return packings[lane].height <= goal();
+        lowerByReordering(tree, target, packing, seed + lane, share);
+        return packing.height <= goal();
       },
-      std::min(steps, stepLimit.left() / 2 + 1), stepLimit,
+      best, std::min(steps, stepLimit.left() / 2 + 1), stepLimit,
       mayUseThreads(steps));
-  for (unsigned lane = 0; lane < count; ++lane)
-    keep(std::move(packings[lane]));
   report();
 }
 

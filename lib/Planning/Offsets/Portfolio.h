@@ -26,6 +26,12 @@ int64_t searchSteps(const Model &model, Effort effort);
 Outcome runPortfolio(const Model &model, const SolverOptions &options,
                      StepLimit &stepLimit);
 
+/// Given a bound above the capacity, returns few blocks that are proved
+/// not to fit even without the others.
+std::vector<BlockId> findOverfullBlocks(const Model &model,
+                                        const LowerBound &bound, Bytes capacity,
+                                        StepLimit &stepLimit);
+
 } // namespace stow::offsets
 
 #endif // STOW_PLANNING_OFFSETS_PORTFOLIO_H

@@ -4,9 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Offsets/Reordering.h"
-
-#include "Planning/Offsets/Fill.h"
+#include "Planning/Offsets/Heuristics.h"
 #include "Planning/Offsets/Occupancy.h"
 #include "Planning/Offsets/Orders.h"
 #include "Planning/Offsets/Random.h"

@@ -243,7 +243,7 @@ Verdict Repair::repack(const Window &window, int64_t steps) {
     if (llvm::AddOverflow(totalSize, item.size, totalSize))
       return Verdict::Unknown;
   }
-  // Do not start what cannot reach even one leaf.
+  // Skip a search whose steps would run out before it has placed every item.
   Section numSections = window.upper - window.lower;
   StepLimit share = stepLimit.part(steps);
   if (cells > maxWindowCells ||

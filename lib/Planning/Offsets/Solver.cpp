@@ -7,7 +7,7 @@
 #include "stow/Planning/Offsets/Solver.h"
 
 #include "Planning/Offsets/Checker.h"
-#include "Planning/Offsets/Overfull.h"
+#include "Planning/Offsets/Portfolio.h"
 #include "Planning/Offsets/Validation.h"
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,5 +1,4 @@
-//===- StepLimit.h - Counts the steps of a search ------------------*- C++
-//-*-===//
+//===- StepLimit.h - Counts the steps of a search ---------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

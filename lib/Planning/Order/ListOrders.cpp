@@ -4,9 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Planning/Order/ListOrders.h"
-
-#include "Planning/Order/Progress.h"
+#include "Planning/Order/Searches.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -214,7 +212,7 @@ std::vector<OpId> stow::order::tighten(const Problem &problem,
         [&](OpId op) { return builder.hasRun(op); }, run);
   };
 
-  // An op is worth its place in the guide if it frees something there.
+  // With `defers`, only an op that frees a tensor runs where the guide has it.
   Progress guided(problem);
   for (OpId op : guide) {
     int64_t before = guided.getLiveBytes();

@@ -7,8 +7,7 @@
 #include "Planning/Order/Solver.h"
 
 #include "Planning/Order/Checker.h"
-#include "Planning/Order/ListOrders.h"
-#include "Planning/Order/WindowSearch.h"
+#include "Planning/Order/Searches.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <numeric>

@@ -181,7 +181,7 @@ bool Solver::makeNeighbours(unsigned edgeIndex, Phase phase) {
 
   int64_t bytes = tryPlacement(search, side, edge, phase);
   Direction other = side == Forward ? Backward : Forward;
-  // The other way is worth a multiple of what this one took.
+  // If that raises the peak, try the other way, with a few times the steps.
   if (bytes && finishSide(search, other,
                           stepsLeft > 0 ? 8 * (search.getSteps(side) + 32) : 0))
     bytes = std::min(bytes, tryPlacement(search, other, edge, phase));
@@ -243,7 +243,7 @@ void Solver::listDeclined(Solution &solution) {
 
 Solution Solver::solve() {
   for (bool fuses : {true, false}) {
-    // With no bytes to count, the first sweep is never refused any.
+    // Without buffers the peak blocks no merge, so one sweep is enough.
     mergeAll({fuses, /*usesHeadroom=*/false});
     if (graph.sequence.peak() > 0)
       mergeAll({fuses, /*usesHeadroom=*/true});

@@ -110,7 +110,7 @@ bool RecipeChooser::addOperand(ValueId operand, Draft &draft) const {
     }
     if (operand == id && addResult(id, longer)) {
       draft = std::move(longer);
-      // One of the same size is likely to be written over.
+      // The tensor can probably overwrite an operand of its own size.
       if (buffer.bytes != wanted)
         draft.scratch = std::max(draft.scratch, buffer.bytes);
       return true;
@@ -196,7 +196,7 @@ bool RecipeChooser::tryTogether(ArrayRef<Draft> drafts) {
 
 RecipeChoice RecipeChooser::run() {
   for (const Op &op : graph.ops) {
-    // Keeping one input may pay only if it stands for several results.
+    // Results that do not pay alone may pay together, by sharing a kept input.
     std::vector<Draft> refused;
     for (ValueId result : op.results)
       if (std::optional<Draft> single = draft(result))

@@ -53,7 +53,7 @@ private:
   size_t next = 0;
 };
 
-/// Runs the steps in the mind, and stalls only when bytes or data are missing.
+/// Simulates the steps, and stalls only when memory or data are missing.
 class Scheduler {
 public:
   Scheduler(const Gaps &gaps, const Cuts &cuts, Policy policy)

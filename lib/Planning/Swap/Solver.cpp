@@ -7,7 +7,6 @@
 #include "Planning/Swap/Solver.h"
 
 #include "Planning/Offsets/Random.h"
-#include "Planning/Swap/Greedy.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <queue>
@@ -18,8 +17,52 @@ using namespace stow::swaps;
 /// The greedy rule is quadratic, so past this many gaps it is tried only where
 /// a limit needs it.
 static constexpr size_t maxGapsForGreedy = 8192;
-/// Small problems have few neighbours, whatever work is allowed.
+/// The greedy rule's prefetch distance, in steps.
+static constexpr StepId greedyPrefetch = 5;
+/// Limits the moves on a small problem, which has few different ones to try.
 static constexpr int64_t movesPerGap = 40;
+
+/// An upper bound on what cutting the gap adds to the bytes moved.
+static Bytes getPrice(const Gaps &gaps, GapId id) {
+  return 2 * gaps.problem.buffers[gaps.all[id].buffer].contents;
+}
+
+/// The rule of MegEngine's MemorySwap. It cuts one gap over the peak at a time:
+/// the longest among those that lower the peak by at least half their size. It
+/// stops when the load fits or a limit of `options` is reached.
+static Cuts cutGreedily(const Gaps &gaps, const SolverOptions &options) {
+  const Problem &problem = gaps.problem;
+  constexpr Bytes preferredSize = 1 << 20;
+  size_t preferredLength = std::min<size_t>(500, problem.steps.size() / 20);
+  Selection selection(gaps, gaps.forced);
+  const LoadProfile &profile = selection.getProfile();
+
+  Bytes allowance = options.maxEvictedBytes;
+  for (int64_t round = 0;
+       round < options.maxEvictions && profile.peak() > problem.capacity;
+       ++round) {
+    auto getRank = [&](GapId id) {
+      const Gap &gap = gaps.all[id];
+      Bytes size = gaps.getSize(id);
+      Bytes peakWithout =
+          std::max({profile.peak() - size, profile.peak(0, gap.begin),
+                    profile.peak(gap.end, problem.steps.size())});
+      double gain = double(profile.peak() - peakWithout) / double(size);
+      StepId length = gap.end - gap.begin;
+      return std::tuple(size > preferredSize && length > preferredLength,
+                        gain < 0.5 ? 0 : gain * length, gain, -size, id);
+    };
+    std::optional<decltype(getRank(0))> best;
+    for (GapId id : selection.getGapsOverPeak())
+      if (getPrice(gaps, id) <= allowance)
+        best = std::max(best, std::optional(getRank(id)));
+    if (!best)
+      break;
+    allowance -= getPrice(gaps, std::get<4>(*best));
+    selection.set(std::get<4>(*best), true);
+  }
+  return selection.getCuts();
+}
 
 /// Walks the steps, and wherever the load is too high cuts the gaps over that
 /// step that `getRank` puts highest.

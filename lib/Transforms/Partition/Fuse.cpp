@@ -4,14 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Tensors/OpGraph.h"
 #include "Analysis/Tensors/PartitionRoles.h"
 #include "Bufferization/Destinations.h"
 #include "Dialect/CastRules.h"
 #include "Dialect/Chain.h"
 #include "Shuffles/Lowering.h"
-#include "Transforms/Partition/NestFusion.h"
-#include "Transforms/Partition/Preparation.h"
+#include "Transforms/Partition/Steps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -41,11 +39,6 @@ static bool hasFusibleNeighbour(Operation *op) {
          llvm::any_of(op->getOperands(), [&](Value operand) {
            return isFusible(operand.getDefiningOp());
          });
-}
-
-static bool isPerAxisCast(Operation *op) {
-  auto typecvt = dyn_cast<TypecvtOp>(op);
-  return typecvt && getCast(typecvt).isPerAxis();
 }
 
 /// Turns what may fuse into linalg ops and reshapes.

@@ -1,5 +1,4 @@
-//===- LoopMatching.cpp - Line up loops across reshapes
-//----------------------===//
+//===- LoopMatching.cpp - Line up loops across reshapes -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

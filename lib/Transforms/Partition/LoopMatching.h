@@ -1,5 +1,4 @@
-//===- LoopMatching.h - Line up loops across reshapes --------------*- C++
-//-*-===//
+//===- LoopMatching.h - Line up loops across reshapes -----------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //

@@ -4,12 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Partition/NestFusion.h"
-
-#include "Analysis/Tensors/OpGraph.h"
 #include "Analysis/Tensors/PartitionRoles.h"
 #include "Dialect/Chain.h"
 #include "Transforms/Partition/LoopMatching.h"
+#include "Transforms/Partition/Steps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "llvm/ADT/SmallBitVector.h"
@@ -286,7 +284,7 @@ GenericOp NestFuser::fuseAligned(OpOperand &input) {
   auto producer = input.get().getDefiningOp<GenericOp>();
 
   // Upstream fuses one operand, and keeps the producer's results that others
-  // use. A passing user makes it keep those that further operands read.
+  // use. A temporary user makes it keep those that further operands read.
   rewriter.setInsertionPoint(reader);
   auto keeper = UnrealizedConversionCastOp::create(
       rewriter, reader.getLoc(), TypeRange(), producer.getResults());
@@ -389,7 +387,7 @@ void NestFuser::sweep(Step step) {
 }
 
 void NestFuser::run() {
-  // Copies go first: with arithmetic in them they could no longer be repeated.
+  // Copies go first: once arithmetic is fused into one, it cannot be bypassed.
   sweep(&NestFuser::bypassCopy);
   for (bool keeps : {false, true}) {
     keepsResults = keeps;

@@ -4,14 +4,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Analysis/Tensors/OpGraph.h"
 #include "Analysis/Tensors/PartitionRoles.h"
 #include "Analysis/Tensors/TensorLoad.h"
 #include "Dialect/Chain.h"
 #include "Planning/Partition/Checker.h"
 #include "Planning/Partition/Solver.h"
-#include "Transforms/Partition/Preparation.h"
-#include "Transforms/Partition/Wrapping.h"
+#include "Transforms/Partition/Steps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/IR/RegionKindInterface.h"
 #include "mlir/IR/Remarks.h"

@@ -4,10 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Partition/Preparation.h"
-
 #include "Analysis/Tensors/PartitionRoles.h"
 #include "Dialect/Chain.h"
+#include "Transforms/Partition/Steps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

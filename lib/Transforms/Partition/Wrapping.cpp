@@ -4,8 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Partition/Wrapping.h"
-
+#include "Transforms/Partition/Steps.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/Matchers.h"
 #include "stow/Dialect/PartitionOps.h"

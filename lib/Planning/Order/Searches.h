@@ -1,14 +1,13 @@
-//===- ListOrders.h - Good orders in near-linear time -----------*- C++ -*-===//
+//===- Searches.h - The searches that the solver combines -------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef STOW_PLANNING_ORDER_LISTORDERS_H
-#define STOW_PLANNING_ORDER_LISTORDERS_H
+#ifndef STOW_PLANNING_ORDER_SEARCHES_H
+#define STOW_PLANNING_ORDER_SEARCHES_H
 
-#include "Planning/Order/Problem.h"
-#include "llvm/ADT/ArrayRef.h"
+#include "Planning/Order/Progress.h"
 
 namespace stow::order {
 
@@ -26,6 +25,21 @@ std::vector<OpId> orderGreedily(const Problem &problem);
 std::vector<OpId> tighten(const Problem &problem, llvm::ArrayRef<OpId> guide,
                           int64_t ceiling, bool defers);
 
+inline constexpr size_t maxWindowSize = 64;
+
+struct WindowResult {
+  /// The highest load in the window, as it is left.
+  int64_t peak;
+  /// Whether the search ended before its steps ran out.
+  bool isOptimal;
+};
+
+/// Gives `window`, a run of consecutive ops of a valid order, the order with
+/// the lowest peak that is found in `steps`, which are counted down. `progress`
+/// stands before the window, and is left there. Loads outside do not change.
+WindowResult searchWindow(const Problem &problem, Progress &progress,
+                          llvm::MutableArrayRef<OpId> window, int64_t &steps);
+
 } // namespace stow::order
 
-#endif // STOW_PLANNING_ORDER_LISTORDERS_H
+#endif // STOW_PLANNING_ORDER_SEARCHES_H
