@@ -116,9 +116,11 @@ def byte_size(dims: str, element: str) -> int:
 
 
 def total_bytes(ir: str, prefix: str) -> int:
+    """Of the buffers that hold data, and not another buffer's descriptor."""
     return sum(
         byte_size(dims, element)
         for dims, element, _ in re.findall(f"{prefix}.*? : {MEMREF}", ir)
+        if element != "memref"
     )
 
 
