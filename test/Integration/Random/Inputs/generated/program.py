@@ -15,6 +15,11 @@ INTEGERS = {
     "fill_with_checksum": 0.5, "slice": 2, "overwrite_slice": 2, "pad": 1.5, "concat": 2,
     "dilate": 0.5, "select": 1, "new": 0.5,
 }  # fmt: skip
+WHOLE = {
+    "mix": 5, "arithmetic": 5, "matmul": 6, "transpose": 2, "reshape": 2, "subtract_from": 2,
+    "copy": 1, "row_sums": 1, "column_sums": 1, "casts": 2, "look_up": 1, "broadcast": 2,
+    "new": 1,
+}  # fmt: skip
 PLAIN = INTEGERS | {"pack": 0.5, "float_sums": 1, "float_graph": 0.3}
 SIZES = {"crop": 2, "repeat_row": 2, "update_dynamic": 3, "sum_dynamic": 3, "uncrop": 2}
 READS = {"load": 8}
@@ -64,7 +69,8 @@ STYLES = {
         kept=3,
     ),
     "public": Style(nested=FEW_NESTED | {"call_public": 12}, length=(4, 8)),
-    "straight": Style(INTEGERS | {"matmul": 6}, depths=(1,), units=(2, 3, 8)),
+    # One block of ops on whole tensors, whose sizes need no padding.
+    "straight": Style(WHOLE, depths=(1,), units=(16,), length=(4, 12), kept=2),
 }
 
 
