@@ -24,6 +24,10 @@ static void print(MlirStringRef string, void *file) {
 static MlirLogicalResult printDiagnostic(MlirDiagnostic diagnostic,
                                          void *file) {
   mlirDiagnosticPrint(diagnostic, print, file);
+  MlirStringRef refusal = stowDiagnosticGetRefusal(diagnostic);
+  (void)fputs(refusal.length ? "\nrefusal: " : "\nno refusal", file);
+  if (refusal.length)
+    print(refusal, file);
   return mlirLogicalResultSuccess();
 }
 
@@ -153,6 +157,7 @@ static void testPasses(MlirContext context) {
   compile(context, stowAddPlanPipeline, "budget=32KiB");
   compile(context, stowAddPipeline, "budget=20KiB");
   compile(context, stowAddPipeline, "budget=1KiB");
+  compile(context, stowAddPipeline, "budget=plenty");
   compile(context, stowAddPipeline, "skip=nothing");
   compile(context, stowAddPipeline, "colour=red");
   compile(context, stowAddPipeline, "arena=moon");

@@ -129,6 +129,30 @@ def test_over_budget():
     assert "over by 384 B" in read("#figures")
 
 
+def test_refusal():
+    program = INPUTS.parents[2] / "examples/resnet/resnet.mlir"
+    options = "--stow-pipeline=budget=1KiB skip=tile report=p.html,p.json"
+    assert subprocess.run(
+        ["stow-opt", program, options], capture_output=True
+    ).returncode
+    tab.open(Path("p.html"))
+    refusal = json.loads(Path("p.json").read_text())["refusal"]
+    other, figures = refusal["without_swaps"], read("#figures")
+
+    def shown(function, value):
+        return tab.evaluate(f"{function}({value})")
+
+    for text in (
+        f"Least budget{shown('formatBytes', refusal['least_budget'])}{refusal['cause']}",
+        f"Least without swaps{shown('formatBytes', other['least_budget'])}",
+        f"{shown('formatSeconds', other['seconds'])}, against"
+        f" {shown('formatSeconds', refusal['seconds'])} with them",
+    ):
+        assert text in figures, (text, figures)
+    plan(INPUTS / "example.mlir", "budget=2KiB")
+    assert "Least" not in read("#figures")
+
+
 def test_slots_inside_others():
     plan(INPUTS / "nested.mlir")
     for index in range(4):
