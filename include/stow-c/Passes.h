@@ -36,6 +36,11 @@ stowAddPlanPipeline(MlirOpPassManager passManager, MlirStringRef options,
 MLIR_CAPI_EXPORTED MlirStringRef
 stowDiagnosticGetRefusal(MlirDiagnostic diagnostic);
 
+/// The argument whose buffer a function's result is, by `stow.alias`; a caller
+/// must not free such a result. It is -1 for any other result or op.
+MLIR_CAPI_EXPORTED intptr_t
+stowFunctionGetAliasedArgument(MlirOperation function, intptr_t result);
+
 #ifdef __cplusplus
 }
 #endif

@@ -25,6 +25,8 @@ struct PlannedArena {
     Lane,
     /// The allocation of a result, which holds slots until it is written.
     Result,
+    /// A `stow.borrow`: the bytes of a donated argument, once that is dead.
+    Donated,
   };
 
   Kind kind = Kind::Alloc;
@@ -73,7 +75,12 @@ public:
   llvm::ArrayRef<PlannedSlot> getSlots() const { return slots; }
   llvm::ArrayRef<PlannedSwap> getSwaps() const { return swaps; }
 
-  /// The bytes of the pool's arenas, without lanes and results.
+  /// The argument whose buffer a result is, by `stow.alias`.
+  std::optional<unsigned> getAliasedArgument(unsigned result) const {
+    return result < aliased.size() ? aliased[result] : std::nullopt;
+  }
+
+  /// The bytes of the pool's arenas, without lanes and lent bytes.
   int64_t getArenaSize(llvm::StringRef pool) const;
   /// An alignment that suits each arena of the function.
   int64_t getArenaAlignment() const { return alignment; }
@@ -87,6 +94,7 @@ private:
   std::vector<PlannedArena> arenas;
   std::vector<PlannedSlot> slots;
   std::vector<PlannedSwap> swaps;
+  std::vector<std::optional<unsigned>> aliased;
   llvm::DenseMap<mlir::Value, size_t> slotOfValue;
   int64_t alignment = 1;
 };

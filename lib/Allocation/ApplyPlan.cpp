@@ -44,6 +44,8 @@ private:
   FlatSymbolRefAttr createGlobal(const FramePlan &frame);
   void createFunctionBlocks();
   Value getBlock(const BufferPlan &slot) const {
+    if (slot.donor)
+      return borrowed[*slot.donor];
     return slot.lender ? lent.at(&plan.buffers[*slot.lender])
                        : blocks[slot.frame];
   }
@@ -61,6 +63,8 @@ private:
   SmallVector<Value> blocks;
   /// The bytes of each result that is lent.
   DenseMap<const BufferPlan *, Value> lent;
+  /// The bytes of each donor.
+  SmallVector<Value> borrowed;
 };
 } // namespace
 
@@ -161,6 +165,12 @@ void PlanWriter::createFunctionBlocks() {
           builder, result.site.op->getLoc(),
           module.getType(*plan.getScratch(result.pool)).clone({*result.size}),
           builder.getI64IntegerAttr(result.alignment));
+
+  for (const Donor &donor : plan.donors)
+    borrowed.push_back(BorrowOp::create(
+        builder, donor.argument.getLoc(),
+        module.getType(*plan.getScratch(donor.pool)).clone({donor.size}),
+        donor.argument, donor.alignment));
 
   const FramePlan *scratch = plan.getScratch(0);
   function->setAttr(annotation::arenaSize,

@@ -44,9 +44,8 @@ void stow::markBoundary(ModuleOp module, ArrayRef<OnHost> kinds) {
             StringAttr::get(module.getContext(), annotation::hostPool));
     });
   module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
-    if (function.isExternal() || function.isPrivate())
-      return WalkResult::skip();
-    if (llvm::is_contained(kinds, OnHost::Arguments)) {
+    bool isPublic = !function.isExternal() && !function.isPrivate();
+    if (isPublic && llvm::is_contained(kinds, OnHost::Arguments)) {
       SmallVector<DictionaryAttr> attrs;
       function.getAllArgAttrs(attrs);
       markAsHost(attrs, [&](unsigned index) {
@@ -55,9 +54,17 @@ void stow::markBoundary(ModuleOp module, ArrayRef<OnHost> kinds) {
       });
       function.setAllArgAttrs(attrs);
     }
-    if (llvm::is_contained(kinds, OnHost::Results))
+    // An aliased result lies wherever its argument does.
+    DenseMap<unsigned, bool> isArgumentOnHost;
+    for (auto [argument, result] : getAliases(function))
+      isArgumentOnHost[result] =
+          !!function.getArgAttr(argument, annotation::pool);
+    bool placesAll = isPublic && llvm::is_contained(kinds, OnHost::Results);
+    if (placesAll || !isArgumentOnHost.empty())
       markResults(function, [&](unsigned index) {
-        return isa<RankedTensorType>(function.getResultTypes()[index]);
+        return isArgumentOnHost.lookup_or(
+            index, placesAll &&
+                       isa<RankedTensorType>(function.getResultTypes()[index]));
       });
     return WalkResult::skip();
   });

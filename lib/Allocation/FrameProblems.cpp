@@ -7,6 +7,7 @@
 #include "Allocation/Steps.h"
 #include "Planning/Offsets/Coverage.h"
 #include "stow/Dialect/Annotations.h"
+#include "stow/Dialect/ByteSize.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -34,9 +35,11 @@ private:
   offsets::Buffer makeRow(ArrayRef<SlotCopy> copies);
   void addRows(const FramePlan &frame, offsets::Problem &problem);
   void addStreamOrder(offsets::Problem &problem);
-  SmallVector<SiteId> addBins(const FramePlan &frame,
-                              offsets::Problem &problem);
-
+  SmallVector<SiteId> findLenders(const FramePlan &frame);
+  SmallVector<Donor> findDonors(const FramePlan &frame);
+  void keepOutOfBins(const FramePlan &frame, offsets::Problem &problem);
+  llvm::Expected<offsets::Solution>
+  findOffsets(const FramePlan &frame, const offsets::Problem &problem);
   LogicalResult diagnose(const FramePlan &frame, llvm::Error error);
   LogicalResult solve(FramePlan &frame);
 
@@ -212,15 +215,12 @@ void FrameSolver::addStreamOrder(offsets::Problem &problem) {
   }
 }
 
-/// Lends each result to temporaries until it is first used. Returns the result
-/// behind each bin.
-SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
-                                         offsets::Problem &problem) {
+/// The results that can hold temporaries until they are first used.
+SmallVector<SiteId> FrameSolver::findLenders(const FramePlan &frame) {
   SmallVector<SiteId> lenders;
-  if (!plan.isAbsolute(frame) || analysis.lifetimes.isConcurrent() ||
-      !plan.function.getFunctionBody().hasOneBlock())
+  // Making results early is free only if the heap is highest at the end.
+  if (!plan.heap[frame.pool].onlyGrows)
     return lenders;
-
   for (auto [id, buffer] : llvm::enumerate(plan.buffers)) {
     if (buffer.placement != BufferPlan::Placement::Result ||
         buffer.pool != frame.pool || !buffer.size)
@@ -233,17 +233,45 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
         cast<MemRefType>(site.type).getLayout().isIdentity())
       lenders.push_back(id);
   }
-  // Making results early is free only if the heap is highest at the end.
-  if (lenders.empty() || !plan.heap[frame.pool].onlyGrows)
-    return {};
+  return lenders;
+}
 
-  for (SiteId id : lenders)
-    problem.bins.push_back(
-        {*plan.buffers[id].size,
-         analysis.getFate(plan.buffers[id].site).alive.getHull().begin,
-         frame.alignment});
-  // A slot's offsets lie in one block, and constraints speak of the arena. An
-  // idle tail keeps such buffers out of all bins.
+SmallVector<Donor> FrameSolver::findDonors(const FramePlan &frame) {
+  SmallVector<Donor> donors;
+  FunctionOpInterface function = plan.function;
+  DataLayout layout = DataLayout::closest(function);
+  for (auto [index, argument] : llvm::enumerate(function.getArguments())) {
+    auto type = dyn_cast<MemRefType>(argument.getType());
+    if (!type || !function.getArgAttr(index, annotation::donate) ||
+        function.getArgAttr(index, annotation::pool) ||
+        !type.hasStaticShape() || !type.getLayout().isIdentity() ||
+        type.getMemorySpace() != pools[frame.pool].space ||
+        findDevicePool(pools, type.getMemorySpace()) != frame.pool)
+      continue;
+    const Fate &fate =
+        analysis.lifetimes.getFate(*analysis.flow.findHolder(argument));
+    int64_t size =
+        getByteSize(type, layout).value_or(0) - (frame.alignment - 1);
+    if (size <= 0 || fate.escape || fate.returned || fate.freed)
+      continue;
+    // It is free once the op of the body that holds its last use is over.
+    int64_t freeFrom = 0;
+    if (!fate.alive.empty()) {
+      int64_t last = fate.alive.getHull().end;
+      for (Operation *op = nullptr;
+           !op || op->getParentOp() != function.getOperation(); ++last)
+        op = analysis.timeline.getOpEndingAt(last);
+      freeFrom = last;
+    }
+    donors.push_back({argument, frame.pool, size, frame.alignment, freeFrom});
+  }
+  return donors;
+}
+
+/// A slot's offsets lie in one block, and constraints speak of the arena. An
+/// idle tail keeps such buffers out of all bins.
+void FrameSolver::keepOutOfBins(const FramePlan &frame,
+                                offsets::Problem &problem) {
   for (SiteId id : frame.buffers) {
     const BufferPlan &buffer = plan.buffers[id];
     if (buffer.avoided.empty() && !hasAddressConstraint(buffer.site) &&
@@ -260,7 +288,6 @@ SmallVector<SiteId> FrameSolver::addBins(const FramePlan &frame,
       row.upper = end;
     }
   }
-  return lenders;
 }
 
 /// Finds the frame's peak load, and when it and the lent results are fullest.
@@ -272,7 +299,8 @@ static void findPeaks(const offsets::Problem &problem,
   for (const offsets::Bin &bin : problem.bins) {
     uint64_t start = starts.back();
     starts.push_back(llvm::SaturatingAdd<uint64_t>(start, bin.size));
-    all.push_back({bin.freeUntil, INT64_MAX, start, starts.back()});
+    if (bin.freeFrom == offsets::Bin().freeFrom)
+      all.push_back({bin.freeUntil, INT64_MAX, start, starts.back()});
   }
   for (auto [id, row] : llvm::enumerate(problem.buffers)) {
     offsets::BinId bin = solution.binOf(id);
@@ -313,27 +341,10 @@ LogicalResult FrameSolver::diagnose(const FramePlan &frame, llvm::Error error) {
   return diagnostic;
 }
 
-LogicalResult FrameSolver::solve(FramePlan &frame) {
+llvm::Expected<offsets::Solution>
+FrameSolver::findOffsets(const FramePlan &frame,
+                         const offsets::Problem &problem) {
   const Pool &pool = pools[frame.pool];
-  offsets::Problem problem;
-  for (SiteId id : frame.buffers) {
-    if (plan.buffers[id].site.kind == Site::Kind::Lanes &&
-        failed(sizeLanes(id)))
-      return failure();
-    frame.alignment = std::max(frame.alignment, plan.buffers[id].alignment);
-  }
-  addRows(frame, problem);
-  if (failed(addAddressConstraints(plan, frame, rowsOf, problem)))
-    return failure();
-  if (analysis.lifetimes.isConcurrent())
-    addStreamOrder(problem);
-  problem.sizeRule = pool.sizeRule;
-  if (plan.isAbsolute(frame))
-    problem.reserved = pool.reserved;
-  SmallVector<SiteId> lenders = addBins(frame, problem);
-  if (observer.onProblem && frame.isScratch())
-    observer.onProblem(plan.function, pool, problem);
-
   offsets::SolverOptions solverOptions;
   solverOptions.effort = options.effort;
   llvm::Expected<offsets::Solution> solution =
@@ -354,17 +365,76 @@ LogicalResult FrameSolver::solve(FramePlan &frame) {
         solution = std::move(second);
     }
   }
+  return solution;
+}
+
+LogicalResult FrameSolver::solve(FramePlan &frame) {
+  const Pool &pool = pools[frame.pool];
+  offsets::Problem problem;
+  for (SiteId id : frame.buffers) {
+    if (plan.buffers[id].site.kind == Site::Kind::Lanes &&
+        failed(sizeLanes(id)))
+      return failure();
+    frame.alignment = std::max(frame.alignment, plan.buffers[id].alignment);
+  }
+  addRows(frame, problem);
+  if (failed(addAddressConstraints(plan, frame, rowsOf, problem)))
+    return failure();
+  if (analysis.lifetimes.isConcurrent())
+    addStreamOrder(problem);
+  problem.sizeRule = pool.sizeRule;
+  if (plan.isAbsolute(frame))
+    problem.reserved = pool.reserved;
+  SmallVector<SiteId> lenders;
+  SmallVector<Donor> donors;
+  if (plan.isAbsolute(frame) && !analysis.lifetimes.isConcurrent() &&
+      plan.function.getFunctionBody().hasOneBlock()) {
+    lenders = findLenders(frame);
+    donors = findDonors(frame);
+  }
+  if (!lenders.empty() || !donors.empty())
+    keepOutOfBins(frame, problem);
+  for (SiteId id : lenders)
+    problem.bins.push_back(
+        {*plan.buffers[id].size,
+         analysis.getFate(plan.buffers[id].site).alive.getHull().begin,
+         frame.alignment});
+  llvm::Expected<offsets::Solution> solution = findOffsets(frame, problem);
+  // Donated arguments are touched only if that makes the arena smaller.
+  if (solution && solution->height > 0 && !donors.empty()) {
+    for (const Donor &donor : donors)
+      problem.bins.push_back({donor.size,
+                              analysis.timeline.getNumTicks(),
+                              donor.alignment,
+                              {},
+                              donor.freeFrom});
+    llvm::Expected<offsets::Solution> second = findOffsets(frame, problem);
+    if (!second || second->height < solution->height)
+      solution = std::move(second);
+    else
+      solution->lowerBound = second->lowerBound;
+  }
+  if (observer.onProblem && frame.isScratch())
+    observer.onProblem(plan.function, pool, problem);
   if (!solution)
     return diagnose(frame, solution.takeError());
 
   frame.size = solution->height;
   frame.lowerBound = solution->lowerBound;
+  DenseMap<offsets::BinId, unsigned> usedDonors;
   for (SiteId id : frame.buffers) {
     BufferPlan &buffer = plan.buffers[id];
     for (offsets::BufferId row : rowsOf[id])
       buffer.offsets.push_back(solution->offsets[row]);
-    if (offsets::BinId bin = solution->binOf(rowsOf[id].front());
-        bin != offsets::mainArena) {
+    offsets::BinId bin = solution->binOf(rowsOf[id].front());
+    if (bin >= offsets::BinId(lenders.size())) {
+      auto [entry, isNew] = usedDonors.try_emplace(bin, plan.donors.size());
+      if (isNew)
+        plan.donors.push_back(donors[bin - lenders.size()]);
+      buffer.donor = entry->second;
+      continue;
+    }
+    if (bin != offsets::mainArena) {
       BufferPlan &result = plan.buffers[lenders[bin]];
       buffer.lender = lenders[bin];
       result.isLent = true;

@@ -51,6 +51,8 @@ struct BufferPlan {
   llvm::SmallVector<int64_t, 1> offsets;
   /// Set if the offset counts from the start of this result instead.
   std::optional<SiteId> lender;
+  /// Or from the first aligned address of this one of the function's `donors`.
+  std::optional<unsigned> donor;
   /// The op after which a slot's bytes belong to nothing, if there is one.
   mlir::Operation *diesAfter = nullptr;
 
@@ -124,12 +126,22 @@ struct HeapUsage {
   llvm::SmallVector<std::pair<mlir::Operation *, int64_t>, 0> atPeak;
 };
 
+/// A donated argument whose bytes slots take once it is dead.
+struct Donor {
+  mlir::BlockArgument argument;
+  unsigned pool = 0;
+  /// The bytes that are left wherever the argument starts.
+  int64_t size = 0, alignment = 1;
+  int64_t freeFrom = 0;
+};
+
 struct FunctionPlan {
   mlir::FunctionOpInterface function;
   /// It may be called from outside, so the budget applies to it.
   bool isEntry = false;
   std::vector<BufferPlan> buffers;
   std::vector<FramePlan> frames;
+  std::vector<Donor> donors;
   /// Deallocations of buffers that are now slots.
   std::vector<mlir::Operation *> obsoleteFrees;
   /// By pool.

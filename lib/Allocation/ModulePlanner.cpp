@@ -139,6 +139,10 @@ void ModulePlanner::findFunctions() {
         llvm::append_range(result.arguments,
                            llvm::seq(function.getNumArguments()));
     }
+    for (auto [argument, result] : getAliases(function)) {
+      summary.results[result] = {{argument}};
+      promises = true;
+    }
     if (!function.isExternal() || promises)
       functions[op].summary = std::move(summary);
     return WalkResult::skip();

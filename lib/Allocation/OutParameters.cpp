@@ -29,7 +29,10 @@ static LogicalResult checkCallsGetNewBuffers(ModuleOp module) {
     auto callee = symbols.lookupNearestSymbolFrom<func::FuncOp>(
         call, call.getCalleeAttr());
     for (OpResult value : call.getResults())
-      if (isConverted(callee) && isa<MemRefType>(value.getType()))
+      if (isConverted(callee) && isa<MemRefType>(value.getType()) &&
+          llvm::none_of(getAliases(callee), [&](AliasedResult alias) {
+            return alias.result == value.getResultNumber();
+          }))
         received.emplace_back(value, callee);
   });
   if (received.empty())
@@ -105,9 +108,57 @@ static bool isHostOutParameter(OpOperand &use, SymbolTableCollection &symbols) {
              .getArgAttr(use.getOperandNumber(), "bufferize.result");
 }
 
+/// Upstream converts every result that is a memref. So the aliased ones are
+/// given another type for the while, and afterwards get their new numbers.
+static void disguiseAliasedResults(ModuleOp module, bool isOn) {
+  DenseMap<StringRef, SmallVector<AliasedResult>> aliasesOf;
+  Builder builder(module);
+  for (auto function : module.getOps<func::FuncOp>()) {
+    SmallVector<AliasedResult> aliases = getAliases(function);
+    if (!isConverted(function) || aliases.empty())
+      continue;
+    SmallVector<Type> types(function.getResultTypes());
+    for (auto [argument, result] : aliases)
+      types[result] =
+          isOn ? builder.getNoneType() : function.getArgumentTypes()[argument];
+    function.setType(
+        builder.getFunctionType(function.getArgumentTypes(), types));
+    for (Operation *exit : getExits(function))
+      for (auto [argument, result] : aliases) {
+        OpBuilder before(exit);
+        Value value = function.getArgument(argument);
+        Operation *disguise = exit->getOperand(result).getDefiningOp();
+        if (isOn)
+          value = UnrealizedConversionCastOp::create(before, exit->getLoc(),
+                                                     types[result], value)
+                      .getResult(0);
+        exit->setOperand(result, value);
+        if (!isOn)
+          disguise->erase();
+      }
+    for (auto [argument, result] :
+         isOn ? aliases : SmallVector<AliasedResult>())
+      function.setArgAttr(
+          argument, annotation::alias,
+          builder.getI64IntegerAttr(
+              result - llvm::count_if(ArrayRef(types).take_front(result),
+                                      llvm::IsaPred<MemRefType>)));
+    aliasesOf[function.getName()] = std::move(aliases);
+  }
+  module.walk([&](func::CallOp call) {
+    for (auto [argument, result] : aliasesOf.lookup(call.getCallee())) {
+      Value operand = call.getOperand(argument);
+      call.getResult(result).replaceAllUsesWith(operand);
+      call.getResult(result).setType(isOn ? builder.getNoneType()
+                                          : operand.getType());
+    }
+  });
+}
+
 LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
   if (failed(checkCallsGetNewBuffers(module)))
     return failure();
+  disguiseAliasedResults(module, /*isOn=*/true);
 
   SmallVector<memref::CopyOp> copies;
   bufferization::BufferResultsToOutParamsOpts options;
@@ -130,6 +181,7 @@ LogicalResult stow::convertResultsToOutParameters(ModuleOp module) {
   options.modifyPublicFunctions = true;
   if (failed(bufferization::promoteBufferResultsToOutParams(module, options)))
     return failure();
+  disguiseAliasedResults(module, /*isOn=*/false);
   SymbolTableCollection symbols;
   for (Value buffer : passed)
     if (llvm::any_of(buffer.getUses(), [&](OpOperand &use) {

@@ -24,6 +24,7 @@ stow_add_library(StowAnalysis
   Tensors/StridedUses.cpp
   Tensors/TensorGraph.cpp
   Tensors/TensorLoad.cpp
+  Tensors/Ties.cpp
 
   USES_MLIR LINK_LIBS StowDialect StowPlanning
 )

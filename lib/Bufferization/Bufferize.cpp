@@ -15,6 +15,7 @@
 #include "Bufferization/PassedValues.h"
 #include "Bufferization/RewriteOps.h"
 #include "Bufferization/ZeroExtents.h"
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
@@ -63,7 +64,9 @@ static void eraseSelfCopies(Operation *root) {
   root->walk([](memref::CopyOp copy) {
     auto source = copy.getSource().getDefiningOp<memref::SubViewOp>();
     auto target = copy.getTarget().getDefiningOp<memref::SubViewOp>();
-    if (copy.getSource() == copy.getTarget() ||
+    if ((copy.getSource().getType() == copy.getTarget().getType() &&
+         getWholeBuffer(copy.getSource()) ==
+             getWholeBuffer(copy.getTarget())) ||
         (source && target &&
          OperationEquivalence::isEquivalentTo(
              source, target, OperationEquivalence::IgnoreLocations)))
@@ -118,6 +121,7 @@ static LogicalResult bufferize(ModuleOp module) {
   // This comes first, since the memrefs that chosen destinations use are not
   // state.
   SharedState shared(module, SharedState::Outside::IsDistinct);
+  Signatures signatures(module);
   chooseDestinations(module);
 
   bufferization::OneShotBufferizationOptions options;
@@ -127,7 +131,6 @@ static LogicalResult bufferize(ModuleOp module) {
   options.bufferAlignment = allocationAlignment;
   options.setFunctionBoundaryTypeConversion(
       bufferization::LayoutMapOption::IdentityLayoutMap);
-  Signatures signatures(module);
   TensorAccesses accesses(signatures, options);
   for (FunctionOpInterface function : signatures.getFunctions())
     if (!function.isExternal() &&
@@ -143,16 +146,31 @@ static LogicalResult bufferize(ModuleOp module) {
 
   canonicalize<memref::DimOp, memref::CastOp>(module,
                                               RewritePatternSet(context));
+  signatures.forwardAliasedResults();
   dropPassedValues(module);
   eraseSelfCopies(module);
   signatures.establishOwners();
   return success();
 }
 
+/// Ties the aliased results of a module that has no tensors.
+static void tieBuffers(ModuleOp module) {
+  if (llvm::all_of(module.getOps<FunctionOpInterface>(),
+                   [](auto function) { return getAliases(function).empty(); }))
+    return;
+  Signatures signatures(module);
+  signatures.forwardAliasedResults();
+  dropPassedValues(module);
+  signatures.establishOwners();
+}
+
 LogicalResult stow::bufferizeModule(ModuleOp root) {
   // Calls and globals are resolved in one module at a time.
   WalkResult result = root.walk([](ModuleOp module) -> WalkResult {
-    return hasTensors(module) ? bufferize(module) : success();
+    if (hasTensors(module))
+      return bufferize(module);
+    tieBuffers(module);
+    return success();
   });
   if (result.wasInterrupted())
     return failure();

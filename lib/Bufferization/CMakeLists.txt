@@ -8,6 +8,7 @@ stow_add_library(StowBufferization
   PassedValues.cpp
   RewriteOps.cpp
   Signatures.cpp
+  State.cpp
   TensorAccesses.cpp
   TensorAliases.cpp
   TensorCopies.cpp

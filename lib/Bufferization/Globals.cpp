@@ -54,7 +54,7 @@ static LogicalResult lowerAccess(Operation *op, SymbolRefAttr global,
                                              global.getLeafReference());
   if (op->getNumResults() == 0)
     bufferization::MaterializeInDestinationOp::create(
-        b, Type(), tensor, buffer, /*restrict=*/false, /*writable=*/true);
+        b, Type(), tensor, buffer, /*restrict=*/true, /*writable=*/true);
   else
     op->replaceAllUsesWith(bufferization::ToTensorOp::create(
         b, tensor.getType(), buffer, /*restrict=*/true, /*writable=*/false));

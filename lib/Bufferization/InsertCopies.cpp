@@ -292,9 +292,15 @@ LogicalResult CopyInserter::writeState(Operation *op, Value view) {
   };
   SmallVector<Value> inTheWay;
   forEachAlias(view, op, [&](Value other) {
-    if (liveness.isUsedBy(other, op, isInPlace) ||
-        liveness.isReadAfter(other, op, [](OpOperand &) { return false; }))
+    bool isStored = llvm::any_of(op->getOpOperands(), [&](OpOperand &use) {
+      return use.get() == other && isInPlace(use);
+    });
+    if (!isStored &&
+        (liveness.isUsedBy(other, op, isInPlace) ||
+         liveness.isReadAfter(other, op, [](OpOperand &) { return false; })))
       inTheWay.push_back(other);
+    // An update of a tensor from before the write would undo it.
+    aliases[other].madeAt = TensorAliases::readOnly;
     return true;
   });
   return success(llvm::all_of(inTheWay, [&](Value other) {
@@ -434,12 +440,14 @@ void CopyInserter::addResult(OpResult result) {
   Operation *op = result.getOwner();
   int position = liveness.getRange(op).begin;
   if (const Signature *callee = signatures.findCallee(op)) {
-    if (std::optional<unsigned> index =
-            callee->borrows[result.getResultNumber()])
-      aliases.addPart(result,
-                      cast<CallOpInterface>(op).getArgOperands()[*index]);
-    else
+    std::optional<unsigned> index = callee->borrows[result.getResultNumber()];
+    OperandRange operands = cast<CallOpInterface>(op).getArgOperands();
+    if (!index)
       aliases.addBuffer(result, position);
+    else if (callee->isAliased[result.getResultNumber()])
+      aliases.addSame(result, operands[*index]).isUndefined = false;
+    else
+      aliases.addPart(result, operands[*index]);
     return;
   }
   auto model = TensorAccesses::getModel(op);
@@ -501,6 +509,17 @@ LogicalResult CopyInserter::visit(Operation *op) {
 }
 
 void CopyInserter::narrowSignature() {
+  DenseMap<TensorAliases::Group *, unsigned> numAliasedIn;
+  for (BlockArgument argument : function.getArguments()) {
+    // The planner may lend the bytes of a donated argument to other buffers.
+    unsigned index = argument.getArgNumber();
+    bool isAliased = !!function.getArgAttr(index, annotation::alias);
+    if (isAliased || (!function.isPrivate() &&
+                      function.getArgAttr(index, annotation::donate)))
+      written.set(index);
+    if (isAliased && isTensor(argument))
+      ++numAliasedIn[&aliases.getGroup(argument)];
+  }
   signature.writes = written &= signature.mayWrite;
   for (BlockArgument argument : function.getArguments())
     if (isTensor(argument))
@@ -508,17 +527,27 @@ void CopyInserter::narrowSignature() {
           aliases.getGroup(argument).isFrozen;
 
   SmallVector<Operation *> exits = getExits(function);
+  for (auto [argument, result] : getAliases(function))
+    for (Operation *exit : exits)
+      if (Value value = exit->getOperand(result); isTensor(value))
+        signature.liesApart[result] =
+            signature.liesApart[result] &&
+            numAliasedIn.lookup(&aliases.getGroup(value)) ==
+                unsigned(aliases[value].place ==
+                         function.getArgument(argument));
+
   if (!signature.mayBorrow || exits.size() != 1)
     return;
   for (auto [returned, borrowed] :
        llvm::zip_equal(exits[0]->getOperands(), signature.borrows)) {
-    if (!isTensor(returned))
+    if (!isTensor(returned) || borrowed)
       continue;
     Value whole = returned;
     while (Value next = aliases.getWhole(whole))
       whole = next;
     auto argument = dyn_cast<BlockArgument>(aliases[whole].place);
-    if (argument && argument.getOwner() == &function.front())
+    if (argument && argument.getOwner() == &function.front() &&
+        !function.getArgAttr(argument.getArgNumber(), annotation::alias))
       borrowed = argument.getArgNumber();
   }
 }

@@ -6,13 +6,17 @@
 
 #include "Bufferization/Signatures.h"
 
+#include "Analysis/Tensors/Ties.h"
 #include "Dialect/ValueKinds.h"
 #include "mlir/Analysis/CallGraph.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
 #include "llvm/ADT/SCCIterator.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace stow;
@@ -37,11 +41,19 @@ static Signature assumeWorst(FunctionOpInterface function, bool isClosed) {
     signature.reads.push_back(!access || !function.isExternal() ||
                               access.strref().contains("read"));
   }
-  signature.writes = signature.mayWrite;
   signature.exposes.resize(function.getNumArguments(), !function.isExternal());
   for (Type type : function.getResultTypes())
     signature.isTensor.push_back(isa<RankedTensorType>(type));
   signature.borrows.resize(function.getNumResults());
+  signature.isAliased.resize(function.getNumResults());
+  signature.liesApart.resize(function.getNumResults(), true);
+  for (auto [argument, result] : getAliases(function)) {
+    signature.mayWrite.set(argument);
+    signature.borrows[result] = argument;
+    signature.isAliased.set(result);
+    signature.liesApart[result] = signature.isTensor[result];
+  }
+  signature.writes = signature.mayWrite;
   return signature;
 }
 
@@ -71,6 +83,14 @@ Signatures::Signatures(ModuleOp module) {
       signature = assumeWorst(function, isClosed);
       // A recursive call is analysed before its callee's results are known.
       signature.mayBorrow = isClosed && !cycle.hasCycle();
+      for (Operation *exit : getExits(function))
+        for (Tie tie : findTies(*exit->getBlock()))
+          if (Operation *reader = tie.use->getOwner() == exit
+                                      ? findForcingReader(tie)
+                                      : nullptr)
+            forcingReaders[{function, tie.use->getOperandNumber()}] =
+                NameLoc::get(reader->getName().getIdentifier(),
+                             reader->getLoc());
     }
   }
 }
@@ -81,14 +101,6 @@ const Signature *Signatures::findCallee(Operation *op) {
     return nullptr;
   auto callee = signatures.find(call.resolveCallableInTable(&symbols));
   return callee == signatures.end() ? nullptr : &callee->second;
-}
-
-/// The buffer of which `value` is a view that leaves nothing out.
-static Value getWholeBuffer(Value value) {
-  while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
-                         memref::ExpandShapeOp>(value.getDefiningOp()))
-    value = value.getDefiningOp()->getOperand(0);
-  return value;
 }
 
 static Value copyToNewBuffer(OpBuilder &builder, Value source) {
@@ -118,6 +130,70 @@ bool Signatures::isNew(Value buffer, Operation *exit) {
          !op->hasAttr(annotation::unionOf);
 }
 
+void Signatures::forwardAliasedResults() {
+  for (FunctionOpInterface function : functions)
+    function->walk([&](CallOpInterface call) {
+      const Signature *callee = findCallee(call);
+      if (!callee)
+        return;
+      for (unsigned result : callee->isAliased.set_bits())
+        call->getResult(result).replaceAllUsesWith(
+            call.getArgOperands()[*callee->borrows[result]]);
+    });
+}
+
+/// A caller's buffer cannot grow or shrink.
+static void checkExtents(ImplicitLocOpBuilder &b, FunctionOpInterface function,
+                         AliasedResult alias, Value value) {
+  Value argument = function.getArgument(alias.argument);
+  auto type = cast<MemRefType>(argument.getType());
+  for (int64_t dim : llvm::seq(type.getRank())) {
+    if (!type.isDynamicDim(dim))
+      continue;
+    Value given = memref::DimOp::create(b, argument, dim);
+    Value isEqual =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::eq, given,
+                              b.createOrFold<memref::DimOp>(value, dim));
+    cf::AssertOp::create(
+        b, isEqual,
+        llvm::formatv("result {0} of @{1} is to be argument {2}, but they "
+                      "differ in dimension {3}",
+                      alias.result, function.getName(), alias.argument, dim)
+            .str());
+  }
+}
+
+/// Copies each aliased result that was not computed in its argument.
+void Signatures::tieResults(FunctionOpInterface function, Operation *exit) {
+  ImplicitLocOpBuilder b(exit->getLoc(), exit);
+  SmallVector<std::pair<AliasedResult, Value>> copies;
+  for (AliasedResult alias : getAliases(function)) {
+    Value value = exit->getOperand(alias.result);
+    Value argument = function.getArgument(alias.argument);
+    exit->setOperand(alias.result, argument);
+    if (getWholeBuffer(value) == argument)
+      continue;
+    // It is saved before any argument that it may lie in is overwritten.
+    if (!signatures[function].liesApart[alias.result] &&
+        !getViewRoot(value).getDefiningOp<memref::AllocOp>())
+      value = copyToNewBuffer(b, value);
+    copies.emplace_back(alias, value);
+  }
+  for (auto [alias, value] : copies) {
+    checkExtents(b, function, alias, value);
+    // The report finds the copy, and the reader's name, by this location.
+    auto reader = forcingReaders.find({function, alias.result});
+    bool isForced = reader != forcingReaders.end();
+    Location loc = FusedLoc::get(
+        b.getContext(),
+        {isForced ? reader->second.getChildLoc() : value.getLoc()},
+        b.getArrayAttr(
+            {b.getStringAttr(annotation::alias), b.getIndexAttr(alias.argument),
+             isForced ? reader->second.getName() : b.getStringAttr("")}));
+    memref::CopyOp::create(b, loc, value, function.getArgument(alias.argument));
+  }
+}
+
 void Signatures::establishOwners() {
   for (FunctionOpInterface function : functions) {
     Signature &signature = signatures[function];
@@ -125,8 +201,9 @@ void Signatures::establishOwners() {
     // A view that needed another layout on its way has become a copy.
     for (auto [index, argument] : llvm::enumerate(signature.borrows))
       for (Operation *exit : exits)
-        if (argument && getViewRoot(exit->getOperand(index)) !=
-                            function.getArgument(*argument))
+        if (argument && !signature.isAliased[index] &&
+            getViewRoot(exit->getOperand(index)) !=
+                function.getArgument(*argument))
           argument.reset();
 
     auto owned = llvm::filter_to_vector(
@@ -146,6 +223,7 @@ void Signatures::establishOwners() {
           exit->setOperand(index,
                            copyToNewBuffer(builder, exit->getOperand(index)));
       }
+      tieResults(function, exit);
     }
   }
 }

@@ -24,6 +24,10 @@ struct Signature {
   /// By result: the argument of which it is a view. All other results are new
   /// buffers that the caller owns.
   llvm::SmallVector<std::optional<unsigned>> borrows;
+  /// By result: whether it is all of that argument, by `stow.alias`; and
+  /// whether its value is known to overlap no such argument, unless it is its
+  /// own.
+  llvm::BitVector isAliased, liesApart;
   /// Only a function whose calls are all in sight may return views.
   bool mayBorrow = false;
 };
@@ -46,15 +50,24 @@ public:
   /// Null if `op` is not a direct call of one of the functions.
   const Signature *findCallee(mlir::Operation *op);
 
-  /// Once bufferized, makes each result that is not borrowed a new buffer.
+  /// Once bufferized, lets each call's aliased results be its operands.
+  void forwardAliasedResults();
+
+  /// Once bufferized, makes each result that is not borrowed a new buffer, and
+  /// each aliased one its argument.
   void establishOwners();
 
 private:
   bool isNew(mlir::Value buffer, mlir::Operation *exit);
+  void tieResults(mlir::FunctionOpInterface function, mlir::Operation *exit);
 
   mlir::SymbolTableCollection symbols;
   llvm::SmallVector<mlir::FunctionOpInterface> functions;
   llvm::DenseMap<mlir::Operation *, Signature> signatures;
+  /// By function and aliased result: where the op stands that keeps it from
+  /// being updated in place.
+  llvm::DenseMap<std::pair<mlir::Operation *, unsigned>, mlir::NameLoc>
+      forcingReaders;
 };
 
 /// The alignment of the buffers that bufferization makes.

@@ -6,8 +6,10 @@
 
 #include "stow-c/Passes.h"
 
+#include "Dialect/ValueKinds.h"
 #include "Report/Refusal.h"
 #include "mlir/CAPI/Diagnostics.h"
+#include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Pass.h"
 #include "mlir/CAPI/Support.h"
 #include "stow/Pipelines/Pipelines.h"
@@ -42,6 +44,15 @@ void mlirRegisterStowPasses() {
 
 MlirStringRef stowDiagnosticGetRefusal(MlirDiagnostic diagnostic) {
   return wrap(getRefusalJson(unwrap(diagnostic)));
+}
+
+intptr_t stowFunctionGetAliasedArgument(MlirOperation function,
+                                        intptr_t result) {
+  if (auto op = dyn_cast<FunctionOpInterface>(unwrap(function)))
+    for (AliasedResult alias : getAliases(op))
+      if (alias.result == result)
+        return alias.argument;
+  return -1;
 }
 
 MlirLogicalResult stowAddPipeline(MlirOpPassManager passManager,

@@ -44,6 +44,32 @@ static Value lower(ArenaOp arena, ImplicitLocOpBuilder &b) {
   return alloc;
 }
 
+static Value lower(BorrowOp borrow, ImplicitLocOpBuilder &b) {
+  Value buffer = borrow.getBuffer();
+  auto type = cast<MemRefType>(buffer.getType());
+  auto flatten = [&](MemRefType flat, Value source) -> Value {
+    return memref::ReinterpretCastOp::create(
+        b, flat, source, /*offset=*/0, flat.getShape(), ArrayRef<int64_t>{1});
+  };
+  MemRefType all =
+      borrow.getType().clone({*getByteSize(type, DataLayout::closest(borrow))});
+  // No op of upstream's changes a buffer's element type. LLVM's descriptors do
+  // not hold it, so this cast cancels out when they are made.
+  Value bytes = buffer;
+  if (type.getElementType() != all.getElementType())
+    bytes = UnrealizedConversionCastOp::create(
+                b, all, flatten(type.clone({type.getNumElements()}), buffer))
+                .getResult(0);
+  Value address = memref::ExtractAlignedPointerAsIndexOp::create(b, buffer);
+  Value negated =
+      arith::SubIOp::create(b, arith::ConstantIndexOp::create(b, 0), address);
+  Value padding = arith::AndIOp::create(
+      b, negated,
+      arith::ConstantIndexOp::create(b, int64_t(borrow.getAlignment() - 1)));
+  return memref::ViewOp::create(b, borrow.getType(), flatten(all, bytes),
+                                padding, ValueRange());
+}
+
 static Value pickOffset(SlotOp slot, ImplicitLocOpBuilder &b) {
   SmallVector<Value> offsets =
       llvm::map_to_vector(slot.getOffsets(), [&](int64_t offset) -> Value {
@@ -161,15 +187,15 @@ void LowerPass::runOnOperation() {
   // Users go first, while their operands still have the types they expect.
   SmallVector<Operation *> ops;
   root->walk([&](Operation *op) {
-    if (isa<ArenaOp, SlotOp, LaneOp, RecordOp, WaitOp>(op))
+    if (isa<ArenaOp, BorrowOp, SlotOp, LaneOp, RecordOp, WaitOp>(op))
       ops.push_back(op);
     else if (isa<ModuleOp>(op))
       op->removeDiscardableAttr(annotation::target);
   });
   for (Operation *op : llvm::reverse(ops)) {
     ImplicitLocOpBuilder builder(op->getLoc(), op);
-    TypeSwitch<Operation *>(op).Case<ArenaOp, SlotOp, LaneOp, RecordOp>(
-        [&](auto typed) {
+    TypeSwitch<Operation *>(op)
+        .Case<ArenaOp, BorrowOp, SlotOp, LaneOp, RecordOp>([&](auto typed) {
           if (!op->use_empty())
             op->replaceAllUsesWith(ValueRange(lower(typed, builder)));
         });

@@ -6,6 +6,7 @@
 
 #include "stow/Dialect/Annotations.h"
 
+#include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -94,6 +95,8 @@ static constexpr Rule rules[] = {
     {annotation::arenaAlignment, OnFunction, "a function", isCount, count},
     {annotation::readsMarked, OnFunction, "a function", is<UnitAttr>, noValue},
     {annotation::timeBound, OnFunction, "a function", isSeconds, seconds},
+    {annotation::alias, OnArgument, "an argument", isCount,
+     "the number of a result"},
     {annotation::arena, OnArgument, "an argument", is<StringAttr>,
      "a pool's name"},
     {annotation::donate, OnArgument, "an argument", is<UnitAttr>, noValue},
@@ -118,6 +121,7 @@ static constexpr Rule rules[] = {
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
+    {annotation::state, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::stream, OnInnerOp, innerOp, isStream,
      "a non-negative integer below 2^31"},
     {annotation::undefined, OnInnerOp, innerOp, is<UnitAttr>, noValue},
@@ -192,14 +196,56 @@ LogicalResult StowDialect::verifyOperationAttribute(Operation *op,
   return verifyAnnotation(op, attr, place, Type());
 }
 
+static LogicalResult verifyAlias(FunctionOpInterface function, unsigned index) {
+  auto refuse = [&](unsigned argument) {
+    return emitError(function.isExternal()
+                         ? function.getLoc()
+                         : function.getArgument(argument).getLoc())
+           << "'stow.alias' of argument " << argument << " ";
+  };
+  int64_t result =
+      function.getArgAttrOfType<IntegerAttr>(index, annotation::alias).getInt();
+  if (result >= function.getNumResults())
+    return refuse(index) << "names result " << result
+                         << ", but the function has "
+                         << function.getNumResults();
+  Type type = function.getArgumentTypes()[index];
+  if (!isa<RankedTensorType, MemRefType>(type))
+    return refuse(index) << "needs a ranked tensor or memref, but is on "
+                         << type;
+  if (Type other = function.getResultTypes()[result]; other != type)
+    return refuse(index) << "needs result " << result << " to be " << type
+                         << ", but it is " << other;
+  if (function.getResultAttr(result, annotation::owned))
+    return refuse(index) << "names a result that is 'stow.owned'";
+  if (function.getResultAttr(result, annotation::pool) &&
+      !function.getArgAttr(index, annotation::pool))
+    return refuse(index) << "names a result in the host pool, so the argument "
+                            "must be there too";
+
+  // The last of them compares all, which keeps this linear.
+  for (unsigned later : llvm::seq(index + 1, function.getNumArguments()))
+    if (function.getArgAttr(later, annotation::alias))
+      return success();
+  DenseMap<unsigned, unsigned> arguments;
+  for (auto [argument, number] : getAliases(function))
+    if (auto [first, isNew] = arguments.try_emplace(number, argument); !isNew)
+      return refuse(argument) << "names result " << number << ", as argument "
+                              << first->second << " does";
+  return success();
+}
+
 LogicalResult StowDialect::verifyRegionArgAttribute(Operation *op, unsigned,
                                                     unsigned index,
                                                     NamedAttribute attr) {
   auto function = dyn_cast<FunctionOpInterface>(op);
   if (!function)
     return verifyAnnotation(op, attr, 0, Type());
-  return verifyAnnotation(op, attr, OnArgument,
-                          function.getArgumentTypes()[index]);
+  if (failed(verifyAnnotation(op, attr, OnArgument,
+                              function.getArgumentTypes()[index])))
+    return failure();
+  return attr.getName() == annotation::alias ? verifyAlias(function, index)
+                                             : success();
 }
 
 LogicalResult StowDialect::verifyRegionResultAttribute(Operation *op, unsigned,

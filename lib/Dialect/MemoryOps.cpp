@@ -96,6 +96,18 @@ LogicalResult SlotOp::verify() {
   return success();
 }
 
+LogicalResult BorrowOp::verify() {
+  MemRefType type = getBuffer().getType();
+  if (!type.getLayout().isIdentity() ||
+      type.getMemorySpace() != getType().getMemorySpace())
+    return emitOpError("needs a dense buffer in its own memory space");
+  int64_t size =
+      stow::getByteSize(type, DataLayout::closest(*this)).value_or(0);
+  if (getType().getDimSize(0) > size - int64_t(getAlignment() - 1))
+    return emitOpError("may end outside its buffer of ") << size << " bytes";
+  return success();
+}
+
 LogicalResult LaneOp::verify() {
   auto loop = dyn_cast_if_present<LoopLikeOpInterface>((*this)->getParentOp());
   if (!loop || !loop->hasTrait<OpTrait::HasParallelRegion>() ||

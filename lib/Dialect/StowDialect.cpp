@@ -24,7 +24,7 @@ struct StowInlinerInterface : DialectInlinerInterface {
 
   // A plan holds for one function's order of events only.
   bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
-    return !isa<ArenaOp, SlotOp, LaneOp>(op);
+    return !isa<ArenaOp, BorrowOp, SlotOp, LaneOp>(op);
   }
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
     return true;

@@ -82,6 +82,22 @@ static FunctionOpInterface getCallee(CallOpInterface call,
       call.resolveCallableInTable(&symbols));
 }
 
+SmallVector<stow::AliasedResult> stow::getAliases(FunctionOpInterface function) {
+  SmallVector<AliasedResult> aliases;
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    if (auto result =
+            function.getArgAttrOfType<IntegerAttr>(index, annotation::alias))
+      aliases.push_back({index, unsigned(result.getInt())});
+  return aliases;
+}
+
+Value stow::getWholeBuffer(Value value) {
+  while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
+                         memref::ExpandShapeOp>(value.getDefiningOp()))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
 SmallVector<Operation *> stow::getExits(FunctionOpInterface function) {
   SmallVector<Operation *> exits;
   for (Block &block : function.getFunctionBody())

@@ -44,6 +44,15 @@ bool isOnHost(mlir::Value buffer, mlir::SymbolTableCollection &symbols);
 bool expectsHost(mlir::OpOperand &operand,
                  mlir::SymbolTableCollection &symbols);
 
+/// A result that is an argument's buffer, by `stow.alias`.
+struct AliasedResult {
+  unsigned argument, result;
+};
+llvm::SmallVector<AliasedResult> getAliases(mlir::FunctionOpInterface function);
+
+/// The buffer of which `value` is a view that leaves nothing out.
+mlir::Value getWholeBuffer(mlir::Value value);
+
 /// The ops by which `function` returns.
 llvm::SmallVector<mlir::Operation *>
 getExits(mlir::FunctionOpInterface function);

@@ -50,7 +50,7 @@ static void measureStages(const Trials &trials, const Trial &trial,
   if (trial.decisions.fuses)
     measure("fuse", trials.getOriginal());
   if (options.schedules)
-    measure("schedule", trials.getLowered(trial.decisions.fuses));
+    measure("schedule", trials.getLowered(trial.decisions));
   if (options.tiles) {
     measure("tile", trial.untiled);
     isStale = !trial.tiles.loops.empty();
@@ -104,7 +104,7 @@ LogicalResult stow::fitModule(ModuleOp module, FitSettings options,
       return failure();
     trial = result.best->trial;
   } else {
-    trial = trials.get({/*fuses=*/true, /*recomputes=*/true, TileGoal()});
+    trial = findLowestPeak(trials, isPlannable);
     if (!trial)
       return failure();
     bool hasCapacity =

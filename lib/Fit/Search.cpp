@@ -18,6 +18,14 @@ static bool fits(const Candidate *candidate, int64_t budget) {
   return candidate && !candidate->isHopeless && candidate->bytes <= budget;
 }
 
+/// Of two that need as much, the first. Either may be null.
+static Candidate *getSmaller(Candidate *first, Candidate *second) {
+  return !first || (second && std::tie(second->isHopeless, second->bytes) <
+                                  std::tie(first->isHopeless, first->bytes))
+             ? second
+             : first;
+}
+
 namespace {
 class Search {
 public:
@@ -41,20 +49,26 @@ private:
 
   Trials &trials;
   bool mayEvict;
-  std::optional<Trial *> levels[2][3];
+  std::optional<Trial *> levels[2][3][2];
 };
 } // namespace
 
 Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
-  std::optional<Trial *> &trial = levels[fuses][level];
-  if (!trial) {
-    Decisions decisions{fuses, /*recomputes=*/level != Plain};
-    if (level != Plain)
-      decisions.tiles =
-          level == Lavish ? TileGoal{0, mostExtraWork} : TileGoal();
-    trial = trials.get(decisions);
+  Candidate *best = nullptr;
+  for (bool spares : {false, true}) {
+    if (spares && (!best || !trials.hasDonatedTensors))
+      break;
+    std::optional<Trial *> &trial = levels[fuses][level][spares];
+    if (!trial) {
+      Decisions decisions{fuses, /*recomputes=*/level != Plain, {}, spares};
+      if (level != Plain)
+        decisions.tiles =
+            level == Lavish ? TileGoal{0, mostExtraWork} : TileGoal();
+      trial = trials.get(decisions);
+    }
+    best = getSmaller(best, trials.planSmallest(*trial, evicts));
   }
-  return trials.planSmallest(*trial, evicts);
+  return best;
 }
 
 /// Plans the swaps again, so that they use the room that the budget leaves.
@@ -131,11 +145,8 @@ Candidate *Search::findSmallest(bool evicts) {
   Candidate *best = nullptr;
   for (bool fuses : {true, false})
     for (Level level : {Plain, Thrifty, Lavish})
-      if (Candidate *next =
-              fuses || evicts ? getSmallest(fuses, level, evicts) : nullptr;
-          next && (!best || std::tie(next->isHopeless, next->bytes) <
-                                std::tie(best->isHopeless, best->bytes)))
-        best = next;
+      if (fuses || evicts)
+        best = getSmaller(best, getSmallest(fuses, level, evicts));
   return best;
 }
 
@@ -147,10 +158,8 @@ SearchResult Search::run(int64_t budget) {
     return {quickest};
 
   Candidate *resident = findSmallest(/*evicts=*/false);
-  Candidate *smallest = mayEvict ? findSmallest(/*evicts=*/true) : nullptr;
-  if (!smallest || std::tie(resident->isHopeless, resident->bytes) <=
-                       std::tie(smallest->isHopeless, smallest->bytes))
-    smallest = resident;
+  Candidate *smallest =
+      getSmaller(resident, mayEvict ? findSmallest(/*evicts=*/true) : nullptr);
   if (smallest->isHopeless)
     return {smallest};
 
@@ -169,6 +178,20 @@ SearchResult Search::run(int64_t budget) {
                         !resident->isHopeless
                     ? resident
                     : nullptr};
+}
+
+Trial *stow::findLowestPeak(Trials &trials, bool isPlannable) {
+  Decisions decisions{/*fuses=*/true, /*recomputes=*/true, TileGoal()};
+  Trial *first = trials.get(decisions);
+  if (!first || !trials.hasDonatedTensors || !isPlannable)
+    return first;
+  Candidate *counting = trials.planSmallest(first, /*mayEvict=*/false);
+  if (!counting)
+    return nullptr;
+  decisions.sparesDonated = true;
+  return getSmaller(counting, trials.planSmallest(trials.get(decisions),
+                                                  /*mayEvict=*/false))
+      ->trial;
 }
 
 SearchResult stow::searchTrials(Trials &trials, int64_t budget) {

@@ -24,6 +24,9 @@ struct SearchResult {
 /// least one up works, and none below.
 SearchResult searchTrials(Trials &trials, int64_t budget);
 
+/// The trial for a module without a budget. Null if the program has an error.
+Trial *findLowestPeak(Trials &trials, bool isPlannable);
+
 } // namespace stow
 
 #endif // STOW_FIT_SEARCH_H

@@ -18,6 +18,7 @@
 #include "Swapping/HostPlacement.h"
 #include "Verify/UndefinedReads.h"
 #include "mlir/IR/Remarks.h"
+#include "stow/Dialect/Annotations.h"
 #include "llvm/Support/DebugLog.h"
 
 #define DEBUG_TYPE "stow-fit"
@@ -30,19 +31,30 @@ Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
       hasTensors(holdsTensors(module)) {
   if (options.fuse && hasTensors && (keepsTensors || options.planner.budget))
     original = cloneDetached(module);
+  module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+    for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+      hasDonatedTensors |= options.bufferizes && isa<TensorType>(type) &&
+                           function.getArgAttr(index, annotation::donate);
+    return WalkResult::skip();
+  });
 }
 
-Trials::Variant *Trials::getVariant(bool fuses) {
-  std::optional<Variant> &variant = variants[fuses];
+Trials::Variant *Trials::getVariant(const Decisions &decisions) {
+  bool fuses = decisions.fuses;
+  std::optional<Variant> &variant = variants[fuses][decisions.sparesDonated];
   if (variant)
     return variant->ordered ? &*variant : nullptr;
   variant.emplace();
-  if (fuses && failed(options.fuse()))
+  if (fuses && !std::exchange(isFused, true) && failed(options.fuse()))
     return nullptr;
   OwningOpRef<ModuleOp> copy =
       cloneDetached(!fuses && original ? *original : module);
   if (options.lowersTensors && failed(lowerTensorOps(*copy)))
     return nullptr;
+  if (decisions.sparesDonated)
+    copy->walk([](FunctionOpInterface function) {
+      function->setAttr(sparesDonated, UnitAttr::get(function.getContext()));
+    });
   if (keepsTensors)
     variant->lowered = copy->clone();
   if (options.schedules)
@@ -80,7 +92,7 @@ Trial *Trials::get(Decisions decisions) {
   if (!trials.empty())
     silence.emplace(module.getContext());
   decisions.fuses = options.fuse && (decisions.fuses || !original);
-  Variant *variant = getVariant(decisions.fuses);
+  Variant *variant = getVariant(decisions);
   if (!variant)
     return nullptr;
 
@@ -118,6 +130,11 @@ Trial *Trials::get(Decisions decisions) {
     trial.tiled = copy->clone();
   if (failed(bufferize(trial, *copy)))
     return nullptr;
+  if (decisions.sparesDonated)
+    for (ModuleOp done : {*copy, keepsTensors ? *trial.tiled : *copy})
+      done.walk([](FunctionOpInterface function) {
+        function->removeAttr(sparesDonated);
+      });
   trial.bufferized = std::move(copy);
   return &trial;
 }
@@ -193,6 +210,7 @@ void Trials::emitRemarks() {
       return;
     note << remark::metric("Fuses", trial.decisions.fuses)
          << remark::metric("Recomputes", trial.decisions.recomputes)
+         << remark::metric("SparesDonated", trial.decisions.sparesDonated)
          << remark::metric("Loops", trial.tiles.loops.size())
          << remark::metric("Estimate", estimatePeak(trial));
     for (const std::optional<Candidate *> &smallest : trial.smallest) {

@@ -19,6 +19,8 @@ namespace stow {
 struct Decisions {
   bool fuses = false, recomputes = false;
   std::optional<TileGoal> tiles;
+  /// To count on the bytes of donated arguments may turn out worse.
+  bool sparesDonated = false;
 };
 
 struct Candidate;
@@ -65,8 +67,8 @@ public:
 
   /// The module as it came, and as the scheduler got it, if they are kept.
   mlir::ModuleOp getOriginal() const { return *original; }
-  mlir::ModuleOp getLowered(bool fuses) const {
-    return *variants[fuses]->lowered;
+  mlir::ModuleOp getLowered(const Decisions &decisions) const {
+    return *variants[decisions.fuses][decisions.sparesDonated]->lowered;
   }
 
   /// One for each trial.
@@ -75,6 +77,7 @@ public:
   const FitSettings &options;
   /// Whether buffers live on the host, so that every plan swaps.
   bool usesHost = false;
+  bool hasDonatedTensors = false;
 
 private:
   /// The stages that the trials of the fused or the unfused program share.
@@ -84,13 +87,14 @@ private:
     std::optional<mlir::OwningOpRef<mlir::ModuleOp>> recomputed;
   };
 
-  Variant *getVariant(bool fuses);
+  Variant *getVariant(const Decisions &decisions);
   mlir::LogicalResult bufferize(Trial &trial, mlir::ModuleOp copy);
 
   mlir::ModuleOp module;
   bool keepsTensors, hasTensors;
   mlir::OwningOpRef<mlir::ModuleOp> original;
-  std::optional<Variant> variants[2];
+  std::optional<Variant> variants[2][2];
+  bool isFused = false;
   std::deque<Trial> trials;
   std::deque<Candidate> candidates;
 };

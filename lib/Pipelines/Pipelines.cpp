@@ -37,7 +37,7 @@ static bool runs(StringRef stage, const PipelineOptions &options) {
   return !llvm::is_contained(options.skip, stage);
 }
 
-/// From `stow-boundary` on. `skipped` adds to the stages that the user skips.
+/// From `stow-fit` on. `skipped` adds to the stages that the user skips.
 static void addPlanStages(OpPassManager &pm, const PipelineOptions &options,
                           ArrayRef<std::string> skipped = {}) {
   auto fit = withPlannerOptions<FitOptions>(options);
@@ -50,7 +50,6 @@ static void addPlanStages(OpPassManager &pm, const PipelineOptions &options,
       fit.skip.push_back(stage.str());
   fit.swaps = options.swaps;
   fit.gpu = options.lower == Lowering::Gpu;
-  pm.addPass(createBoundaryPass({fit.host}));
   pm.addPass(createFit(fit));
 
   auto plan = withPlannerOptions<PlanMemoryOptions>(options);
@@ -73,6 +72,7 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
                                           const PipelineOptions &options) {
   if (options.findMistake())
     return failure();
+  pm.addPass(createBoundaryPass({llvm::to_vector(options.host)}));
   addPlanStages(pm, options,
                 {"partition", "fuse", "lower-tensors", "schedule", "tile"});
   return success();
@@ -86,6 +86,7 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   pm.addPass(createAdoptFilledBuffers());
   pm.addPass(createLowerTosa());
   pm.addPass(createLowerElementwise());
+  pm.addPass(createBoundaryPass({llvm::to_vector(options.host)}));
   if (reportsStages(options.report) &&
       (runs("raise", options) || runs("canonicalize", options))) {
     auto measure = withPlannerOptions<MeasureStageOptions>(options);

@@ -38,6 +38,7 @@ private:
   void print(const Copy &copy);
   void print(const Alternative &alternative);
   void print(const Refusal &refusal);
+  void print(const Alias &alias);
   void print(const std::pair<int64_t, int64_t> &range);
   void print(const std::string &text);
   void print(double number);
@@ -203,6 +204,18 @@ void Printer::print(const Swaps &swaps) {
   });
 }
 
+void Printer::print(const Alias &alias) {
+  row([&](Printer &line) {
+    line.field("argument", alias.argument);
+    line.field("result", alias.result);
+    line.field("size", alias.size);
+    if (alias.isCopied)
+      line.json.attribute("copied", true);
+    line.text("reader", alias.reader);
+    line.text("location", alias.location);
+  });
+}
+
 void Printer::print(const Function &function) {
   json.object([&] {
     field("name", function.name);
@@ -212,6 +225,8 @@ void Printer::print(const Function &function) {
     listIfAny("unplanned", function.unplanned);
     field("not_counted", function.notCounted);
     field("swaps", function.swaps);
+    listIfAny("aliases", function.aliases);
+    listIfAny("suggested_aliases", function.suggestedAliases);
   });
 }
 

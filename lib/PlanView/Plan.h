@@ -78,6 +78,13 @@ struct Swaps {
   std::vector<Copy> copies;
 };
 
+struct Alias {
+  int64_t argument = 0, result = 0, size = 0;
+  bool isCopied = false;
+  /// The op that forces the copy, if one does, and where it or the value is.
+  std::string reader, location;
+};
+
 struct Function {
   std::string name, location;
   bool isEntry = true;
@@ -85,6 +92,7 @@ struct Function {
   std::vector<Unplanned> unplanned;
   std::optional<NotCounted> notCounted;
   std::optional<Swaps> swaps;
+  std::vector<Alias> aliases, suggestedAliases;
 };
 
 struct Alternative {

@@ -7,6 +7,7 @@
 #include "Report/CHeader.h"
 
 #include "Allocation/IndexWidth.h"
+#include "Dialect/ValueKinds.h"
 #include "Report/BufferUses.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -144,7 +145,11 @@ SmallVector<Parameter> FunctionPrinter::getParameters() {
     else
       parameters.push_back(
           {"arg" + std::to_string(number), argument.getType(),
-           uses.isReadOnly(argument) ? Role::Input : Role::Written, pool});
+           uses.isReadOnly(argument) &&
+                   !function.getArgAttr(number, annotation::donate)
+               ? Role::Input
+               : Role::Written,
+           pool});
   }
   Names local;
   for (const FramePlan &frame : plan.frames)
@@ -261,6 +266,12 @@ std::string FunctionPrinter::printResults() {
   }
   std::string structure = names.claim(prefix + "_results");
   os << "\ntypedef struct {\n" << members << "} " << structure << ";\n";
+  for (auto [argument, result] : getAliases(function)) {
+    os << toComment(llvm::formatv(
+        "result{0} is the buffer of arg{1}, updated in place. Do not free it.",
+        result, argument));
+    define("result" + Twine(result) + "_argument", Twine(argument));
+  }
   return structure;
 }
 

@@ -1,4 +1,5 @@
 stow_add_library(StowReport
+  AliasFacts.cpp
   BufferUses.cpp
   CHeader.cpp
   DescribePlan.cpp

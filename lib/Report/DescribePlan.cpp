@@ -7,6 +7,7 @@
 #include "Report/DescribePlan.h"
 
 #include "Dialect/ValueKinds.h"
+#include "Report/AliasFacts.h"
 #include "Report/PlanFacts.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -128,6 +129,13 @@ void FunctionDescriber::addSlots(view::Pool &pool, unsigned index) {
           getWholeRun());
     }
 
+  SmallVector<size_t> donors;
+  for (const Donor &donor : plan.donors) {
+    donors.push_back(pool.buffers.size());
+    if (donor.pool == index)
+      add(pool, "donated argument", donor.argument.getLoc(), donor.size,
+          {0, std::max<int64_t>(donor.freeFrom - 1, 0)});
+  }
   SmallVector<SiteId> slots;
   for (auto [id, slot] : llvm::enumerate(plan.buffers)) {
     if (slot.placement != Placement::Slot || slot.pool != index)
@@ -142,8 +150,10 @@ void FunctionDescriber::addSlots(view::Pool &pool, unsigned index) {
   }
   for (SiteId id : slots) {
     const BufferPlan &slot = plan.buffers[id];
-    pool.buffers[indexOfSite[id]].inside =
-        slot.lender ? indexOfSite[*slot.lender] : holders[slot.frame];
+    pool.buffers[indexOfSite[id]].inside = slot.donor ? donors[*slot.donor]
+                                           : slot.lender
+                                               ? indexOfSite[*slot.lender]
+                                               : holders[slot.frame];
   }
 }
 
@@ -195,6 +205,8 @@ view::Function FunctionDescriber::run(const StageLog &log,
                                   formatPlace(buffer.site.op->getLoc()),
                                   buffer.unplanned.reason.str()});
   result.notCounted = getNotCounted(module, plan);
+  result.aliases = describeAliases(function);
+  result.suggestedAliases = suggestAliases(function);
   if (swaps)
     result.swaps = describe(*swaps);
   return std::move(result);

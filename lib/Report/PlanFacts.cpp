@@ -83,7 +83,8 @@ SmallVector<PeakEntry> stow::getPeak(const FunctionPlan &function,
     for (SiteId id : frame->buffers) {
       const BufferPlan &buffer = function.buffers[id];
       auto isAtPeak = [&](Span span) { return span.contains(frame->peakTick); };
-      if (!isAtPeak(buffer.alive) || llvm::any_of(buffer.idle, isAtPeak))
+      if (buffer.donor || !isAtPeak(buffer.alive) ||
+          llvm::any_of(buffer.idle, isAtPeak))
         continue;
       for (int64_t offset : buffer.offsets) {
         const BufferPlan *&other =

@@ -62,13 +62,18 @@ void PlanQuery::findArenas(FunctionOpInterface function) {
     } else if (auto slot = dyn_cast<SlotOp>(op)) {
       Value bytes = slot.getArena();
       if (!pools.contains(bytes))
-        add(Kind::Result, bytes, getPoolOfResult(bytes, arenas));
+        add(bytes.getDefiningOp<BorrowOp>() ? Kind::Donated : Kind::Result,
+            bytes, getPoolOfResult(bytes, arenas));
       pools[slot] = pools.lookup(bytes);
     }
   });
 }
 
 PlanQuery::PlanQuery(Operation *function) {
+  aliased.resize(cast<FunctionOpInterface>(function).getNumResults());
+  for (auto [argument, result] :
+       getAliases(cast<FunctionOpInterface>(function)))
+    aliased[result] = argument;
   if (cast<FunctionOpInterface>(function).isExternal())
     return;
   if (auto attr =
@@ -102,7 +107,7 @@ int64_t PlanQuery::getArenaSize(StringRef pool) const {
   int64_t size = 0;
   for (const PlannedArena &arena : arenas)
     if (arena.kind != Kind::Lane && arena.kind != Kind::Result &&
-        arena.pool == pool)
+        arena.kind != Kind::Donated && arena.pool == pool)
       size += arena.size;
   return size;
 }

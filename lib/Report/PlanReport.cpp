@@ -6,6 +6,7 @@
 
 #include "Report/PlanReport.h"
 
+#include "Report/AliasFacts.h"
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -120,6 +121,7 @@ void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
                    formatStages(log.getStages(plan, function, index)));
     if (swaps)
       printSection("swaps of @" + name, formatSwaps(*swaps));
+    printSection("state of @" + name, formatAliases(function.function));
   }
 }
 

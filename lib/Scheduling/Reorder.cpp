@@ -8,9 +8,59 @@
 
 #include "Analysis/Tensors/BlockGraph.h"
 #include "Planning/Order/GraphOrder.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace stow;
+
+/// `reader` and what it needs from after `writer`; nothing if those cannot
+/// move.
+static SmallVector<Operation *>
+findMovable(Operation *reader, Operation *writer,
+            const DenseSet<Operation *> &fences) {
+  llvm::SetVector<Operation *> needed;
+  needed.insert(reader);
+  for (size_t next = 0; next < needed.size(); ++next) {
+    Operation *op = needed[next];
+    if (op == writer || fences.contains(op) || isOffLimits(op) ||
+        op->hasTrait<OpTrait::IsTerminator>() || !isPure(op))
+      return {};
+    for (OpOperand *use : getUses(op))
+      if (Operation *source = use->get().getDefiningOp();
+          source && source->getBlock() == writer->getBlock() &&
+          !source->isBeforeInBlock(writer))
+        needed.insert(source);
+  }
+  for (Operation *op = writer; op != reader && !fences.empty();
+       op = op->getNextNode())
+    if (fences.contains(op))
+      return {};
+  return needed.takeVector();
+}
+
+void stow::readOldValuesFirst(Block &block,
+                              const DenseSet<Operation *> &fences) {
+  for (Tie tie : findTies(block)) {
+    Operation *writer = findWriter(tie);
+    if (!writer)
+      continue;
+    // Unless all of them can move, the copy is made anyway.
+    SmallVector<Operation *> moved;
+    if (!llvm::all_of(findOldReaders(tie), [&](Operation *reader) {
+          if (!writer->isBeforeInBlock(reader))
+            return true;
+          SmallVector<Operation *> more = findMovable(reader, writer, fences);
+          moved.append(more);
+          return !more.empty();
+        }))
+      continue;
+    llvm::sort(moved, [](Operation *a, Operation *b) {
+      return a->isBeforeInBlock(b);
+    });
+    for (Operation *op : moved)
+      op->moveBefore(writer);
+  }
+}
 
 void stow::reorder(Block &block, const DenseSet<Operation *> &fences,
                    TensorContext &context) {

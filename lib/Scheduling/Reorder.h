@@ -17,6 +17,12 @@ void reorder(mlir::Block &block,
              const llvm::DenseSet<mlir::Operation *> &fences,
              TensorContext &context);
 
+/// Moves the ops that read the old value of a tie above the op that computes
+/// the new one, where dependences allow it, so that it can be computed in
+/// place.
+void readOldValuesFirst(mlir::Block &block,
+                        const llvm::DenseSet<mlir::Operation *> &fences);
+
 } // namespace stow
 
 #endif // STOW_SCHEDULING_REORDER_H

@@ -44,7 +44,13 @@ static void forEachBlock(
   });
 }
 
-void stow::reorderFunctions(Operation *root) { forEachBlock(root, reorder); }
+void stow::reorderFunctions(Operation *root) {
+  forEachBlock(root,
+               [](Block &block, const Fences &fences, TensorContext &context) {
+                 readOldValuesFirst(block, fences);
+                 reorder(block, fences, context);
+               });
+}
 
 bool stow::recomputeInFunctions(Operation *root) {
   bool changed = false;

@@ -9,8 +9,10 @@
 #include "Analysis/Target/Pools.h"
 #include "Dialect/ValueKinds.h"
 #include "Swapping/SwapSurvey.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+#include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
 #include "stow/Dialect/MemoryOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -29,6 +31,14 @@ static bool onlyReads(OpOperand &operand) {
          llvm::none_of(op->getResultTypes(), mayHoldBuffer);
 }
 
+static bool staysInSwappableOps(Block *block) {
+  for (Operation *outer = block->getParentOp();
+       !isa<FunctionOpInterface>(outer); outer = outer->getParentOp())
+    if (!canSwapInside(outer))
+      return false;
+  return true;
+}
+
 static bool isSmallSlice(Value view, int64_t wholeSize,
                          const DataLayout &layout) {
   auto type = dyn_cast<MemRefType>(view.getType());
@@ -37,11 +47,7 @@ static bool isSmallSlice(Value view, int64_t wholeSize,
                   layout)
               .value_or(wholeSize) > wholeSize / 2)
     return false;
-  for (Operation *outer = view.getParentBlock()->getParentOp();
-       !isa<FunctionOpInterface>(outer); outer = outer->getParentOp())
-    if (!canSwapInside(outer))
-      return false;
-  return true;
+  return staysInSwappableOps(view.getParentBlock());
 }
 
 /// Nothing if any op needs more of `root` than to read a small view.
@@ -60,6 +66,67 @@ static Slices findSlices(Value root, int64_t size, const DataLayout &layout) {
   return slices;
 }
 
+/// The uses of small views of `root` by ops that may work on a copy, if `root`
+/// is written only so.
+static SmallVector<OpOperand *> findUpdates(Value root, int64_t size,
+                                            const DataLayout &layout) {
+  SmallVector<OpOperand *> parts;
+  DenseMap<Operation *, Value> viewOf;
+  DenseSet<Operation *> writers;
+  for (SmallVector<Value> views = {root}; !views.empty();)
+    for (OpOperand &use : views.pop_back_val().getUses()) {
+      Operation *op = use.getOwner();
+      auto [source, view] = getViewedOperand(op);
+      if (source == &use && isMemoryEffectFree(op)) {
+        views.push_back(view);
+        continue;
+      }
+      if (readsOnlyShape(op) || (op->hasTrait<OpTrait::ReturnLike>() &&
+                                 isa<FunctionOpInterface>(op->getParentOp())))
+        continue;
+      bool isPart = !isa<SwapOpInterface, CallOpInterface>(op) &&
+                    isa<MemoryEffectOpInterface>(op) &&
+                    !op->hasTrait<OpTrait::IsTerminator>() &&
+                    llvm::none_of(op->getResultTypes(), mayHoldBuffer) &&
+                    isSmallSlice(use.get(), size, layout) &&
+                    staysInSwappableOps(op->getBlock());
+      if (!isPart && !onlyReads(use))
+        return {};
+      if (writers.contains(op) && viewOf[op] != use.get())
+        return {};
+      if (!onlyReads(use))
+        writers.insert(op);
+      if (isPart)
+        parts.push_back(&use);
+      // Two copies of overlapping views would not see each other's updates.
+      if (viewOf.try_emplace(op, use.get()).first->second != use.get() &&
+          !onlyReads(use))
+        return {};
+    }
+  return writers.empty() ? SmallVector<OpOperand *>() : parts;
+}
+
+static Value allocateDense(ImplicitLocOpBuilder &b, Value view,
+                           Attribute space) {
+  auto type = cast<MemRefType>(view.getType());
+  return memref::AllocOp::create(
+      b, MemRefType::get(type.getShape(), type.getElementType(),
+                         MemRefLayoutAttrInterface(), space));
+}
+
+/// Lets the op work on a copy of the view, and writes that back if it changes.
+static void swapAround(Operation *op, Value view, Attribute space) {
+  ImplicitLocOpBuilder b(view.getLoc(), op);
+  Type token = b.getType<TokenType>();
+  Value copy = allocateDense(b, view, space);
+  if (!overwrites(op, view, view))
+    WaitOp::create(b, SwapInOp::create(b, token, view, copy));
+  b.setInsertionPointAfter(op);
+  if (mayWrite(op, view))
+    WaitOp::create(b, SwapOutOp::create(b, token, copy, view));
+  op->replaceUsesOfWith(view, copy);
+}
+
 static void swapIn(Value view, ArrayRef<OpOperand *> reads, Attribute space) {
   Block *block = view.getParentBlock();
   Operation *first = &block->back();
@@ -69,10 +136,7 @@ static void swapIn(Value view, ArrayRef<OpOperand *> reads, Attribute space) {
       first = op;
 
   ImplicitLocOpBuilder b(view.getLoc(), first);
-  auto type = cast<MemRefType>(view.getType());
-  Value copy = memref::AllocOp::create(
-      b, MemRefType::get(type.getShape(), type.getElementType(),
-                         MemRefLayoutAttrInterface(), space));
+  Value copy = allocateDense(b, view, space);
   WaitOp::create(b, SwapInOp::create(b, b.getType<TokenType>(), view, copy));
   for (OpOperand *read : reads)
     read->set(copy);
@@ -87,18 +151,44 @@ Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
     SmallVector<Value> roots(function.getArguments());
     function->walk([&](memref::GetGlobalOp use) { roots.push_back(use); });
     DataLayout layout = DataLayout::closest(function);
+    bool isOrdered = !function->hasAttr(annotation::anyOrder) &&
+                     !function
+                          ->walk([](Operation *op) {
+                            return op->hasAttr(annotation::stream) ||
+                                           isa<async::ExecuteOp>(op)
+                                       ? WalkResult::interrupt()
+                                       : WalkResult::advance();
+                          })
+                          .wasInterrupted();
     for (Value root : roots) {
       auto type = dyn_cast<MemRefType>(root.getType());
       if (!type || !isOnHost(root, symbols))
         continue;
       const Pool &pool = pools[findDevicePool(pools, type.getMemorySpace())];
       int64_t size = getByteSize(type, layout).value_or(INT64_MAX);
+      // A row of a cache is seldom contiguous, and is worth a strided copy.
+      auto argument = dyn_cast<BlockArgument>(root);
+      bool isState = argument && function.getArgAttr(argument.getArgNumber(),
+                                                     annotation::alias);
+      auto note = [&](Value view) {
+        bool isContiguous = memref::isStaticShapeAndContiguousRowMajor(
+            cast<MemRefType>(view.getType()));
+        slicing =
+            std::max(slicing, isContiguous || isState ? Slicing::Contiguous
+                                                      : Slicing::Strided);
+      };
       for (auto &[view, reads] : findSlices(root, size, layout)) {
         swapIn(view, reads, pool.space);
-        slicing = std::max(slicing, memref::isStaticShapeAndContiguousRowMajor(
-                                        cast<MemRefType>(view.getType()))
-                                        ? Slicing::Contiguous
-                                        : Slicing::Strided);
+        note(view);
+      }
+      if (!argument || !isOrdered)
+        continue;
+      llvm::SetVector<std::pair<Operation *, Value>> updates;
+      for (OpOperand *use : findUpdates(root, size, layout))
+        updates.insert({use->getOwner(), use->get()});
+      for (auto [op, view] : updates) {
+        swapAround(op, view, pool.space);
+        note(view);
       }
     }
   });

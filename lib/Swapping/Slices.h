@@ -14,7 +14,8 @@ namespace stow {
 enum class Slicing : uint8_t { None, Contiguous, Strided };
 
 /// Where ops only read small views of a host argument or constant, swaps in
-/// each view instead of the whole. Tells of which kind they are.
+/// each view instead of the whole. Where they write small views of an argument,
+/// writes back only those. Tells of which kind they are.
 Slicing swapInSlices(mlir::ModuleOp module, llvm::ArrayRef<Pool> pools);
 
 } // namespace stow

@@ -33,8 +33,7 @@ bool stow::canSwapInside(Operation *op) {
          llvm::none_of(op->getResultTypes(), isToken);
 }
 
-/// Whether the op writes every byte behind `view`, and reads none.
-static bool overwrites(Operation *op, Value view, Value root) {
+bool stow::overwrites(Operation *op, Value view, Value root) {
   for (Value part = view; part != root;
        part = part.getDefiningOp()->getOperand(0))
     if (!isa<memref::CastOp, memref::CollapseShapeOp, memref::ExpandShapeOp>(

@@ -73,6 +73,9 @@ struct SwapSurvey {
 /// Whether swaps may stand in the op's regions.
 bool canSwapInside(mlir::Operation *op);
 
+/// Whether the op writes every byte of `root` through `view`, and reads none.
+bool overwrites(mlir::Operation *op, mlir::Value view, mlir::Value root);
+
 /// Without `mayEvict`, only buffers that live on the host are movable.
 SwapSurvey surveySwaps(FunctionAnalysis &analysis, const FunctionPlan &plan,
                        llvm::ArrayRef<Pool> pools, unsigned pool, bool mayEvict,

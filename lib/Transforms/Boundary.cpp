@@ -5,7 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Allocation/Boundary.h"
+#include "Bufferization/Globals.h"
+#include "Bufferization/State.h"
 #include "stow/Transforms/FitPasses.h"
+#include "stow/Transforms/MemoryPasses.h"
 
 namespace stow {
 #define GEN_PASS_DEF_BOUNDARYPASS
@@ -19,10 +22,18 @@ namespace {
 struct BoundaryPass : stow::impl::BoundaryPassBase<BoundaryPass> {
   using Base::Base;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    createBufferize()->getDependentDialects(registry);
+  }
+
   void runOnOperation() override {
     auto onHost = parseHostOption(&getContext(), *host);
-    if (failed(onHost))
+    auto lowerGlobals = [](ModuleOp module) {
+      return WalkResult(lowerTensorGlobals(module));
+    };
+    if (failed(onHost) || getOperation().walk(lowerGlobals).wasInterrupted())
       return signalPassFailure();
+    pairStateAccesses(getOperation());
     markBoundary(getOperation(), *onHost);
   }
 };

@@ -9,6 +9,7 @@
 #include "Allocation/IndexWidth.h"
 #include "Allocation/OutParameters.h"
 #include "Allocation/OverlapChecks.h"
+#include "Dialect/ValueKinds.h"
 #include "Report/PlanReport.h"
 #include "Report/Refusal.h"
 #include "Report/Reports.h"
@@ -110,12 +111,26 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
   return success();
 }
 
+static LogicalResult checkAliasesAreTied(ModuleOp module) {
+  WalkResult result =
+      module.walk([](FunctionOpInterface function) -> WalkResult {
+        for (auto [argument, result] : getAliases(function))
+          for (Operation *exit : getExits(function))
+            if (exit->getOperand(result) != function.getArgument(argument))
+              return emitError(exit->getLoc(), "result ")
+                     << result << " is to be argument " << argument
+                     << ", but is another value; run stow-bufferize first";
+        return success();
+      });
+  return failure(result.wasInterrupted());
+}
+
 LogicalResult PlanMemoryPass::run() {
   ModuleOp module = getOperation();
   if (failed(checkReportDestinations(report, module)))
     return failure();
   FailureOr<PlannerOptions> options = getPlannerOptions(&getContext());
-  if (failed(options))
+  if (failed(options) || failed(checkAliasesAreTied(module)))
     return failure();
   if (Operation *op = findUnplannableOp(module, arena))
     return emitError(op->getLoc(),

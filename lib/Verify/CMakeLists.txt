@@ -1,6 +1,7 @@
 # The verifier shares no analysis with the planner, so it links the dialect alone.
 stow_add_library(StowVerify
   CheckAddresses.cpp
+  CheckBorrows.cpp
   CheckBudget.cpp
   CheckData.cpp
   CheckEscapes.cpp

@@ -124,6 +124,8 @@ LogicalResult AddressChecker::requireAlignment(Value buffer, int64_t alignment,
   std::optional<int64_t> given;
   if (auto arena = buffer.getDefiningOp<ArenaOp>()) {
     given = arena.getAlignment();
+  } else if (auto borrow = buffer.getDefiningOp<BorrowOp>()) {
+    given = borrow.getAlignment();
   } else if (auto alloc = buffer.getDefiningOp<memref::AllocOp>()) {
     given = alloc.getAlignment();
   } else if (isa<BlockArgument>(buffer)) {

@@ -47,7 +47,8 @@ LogicalResult verify::checkEscapes(const Function &function) {
   for (HolderId id : llvm::seq(holders.size()))
     if (Value value = holders[id].value; value.getDefiningOp<SlotOp>()) {
       slots.insert(id);
-      if (getOutermostBytes(value).getDefiningOp<ArenaOp>())
+      if (isa_and_present<ArenaOp, BorrowOp>(
+              getOutermostBytes(value).getDefiningOp()))
         slotsOfArenas.insert(id);
     }
 

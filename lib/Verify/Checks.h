@@ -26,6 +26,9 @@ mlir::LogicalResult checkOwnership(const Program &program,
                                    const Function &function,
                                    const Pools &pools);
 
+/// Reports a slot in the bytes of an argument that is not donated, or not dead.
+mlir::LogicalResult checkBorrows(const Function &function);
+
 /// Reports arena memory that is freed, or that outlives its function.
 mlir::LogicalResult checkEscapes(const Function &function);
 

@@ -20,7 +20,7 @@ LogicalResult stow::verifyPlan(ModuleOp module, const PlanLimits &limits) {
     return failure();
   for (const Function *function : program.getFunctions())
     if (failed(checkOwnership(program, *function, pools)) ||
-        failed(checkEscapes(*function)) ||
+        failed(checkEscapes(*function)) || failed(checkBorrows(*function)) ||
         failed(checkOrder(*function, pools)) ||
         failed(checkHostPool(program, *function)))
       return failure();

@@ -6,6 +6,7 @@
 
 #include "Program.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <deque>
@@ -211,7 +212,11 @@ Outcome Program::run(Observer *observer) const {
     result.shape.assign(words + Sizes, words + Sizes + result.shape.size());
     outcome.values.push_back(download(result, words[Aligned]));
     outcome.notFinite += countNotFinite(result, outcome.values.back());
-    if (result.onHost)
+    bool isArgument = std::any_of(
+        descriptors.begin(), descriptors.end(), [&](const auto &descriptor) {
+          return descriptor[Allocated] == words[Allocated];
+        });
+    if (result.onHost && !isArgument)
       std::free(reinterpret_cast<void *>(words[Allocated]));
     words += Sizes + 2 * result.shape.size();
   }

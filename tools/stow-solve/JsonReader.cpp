@@ -152,6 +152,7 @@ void JsonReader::readBin(Bin &bin) {
   json.object({"size", "free_until"}, [&](StringRef key) {
     if (key != "ready")
       return readNumber(key, {{"size", &bin.size},
+                              {"free_from", &bin.freeFrom},
                               {"free_until", &bin.freeUntil},
                               {"alignment", &bin.alignment}});
     readSteps(bin.ready);

@@ -24,6 +24,7 @@ inline constexpr llvm::StringLiteral timeBound = "stow.time_bound";
 inline constexpr llvm::StringLiteral readsMarked = "stow.reads_marked";
 
 // On a function's argument or result.
+inline constexpr llvm::StringLiteral alias = "stow.alias";
 inline constexpr llvm::StringLiteral arena = "stow.arena";
 inline constexpr llvm::StringLiteral donate = "stow.donate";
 inline constexpr llvm::StringLiteral owned = "stow.owned";
@@ -44,6 +45,7 @@ inline constexpr llvm::StringLiteral cost = "stow.cost";
 inline constexpr llvm::StringLiteral keep = "stow.keep";
 inline constexpr llvm::StringLiteral partition = "stow.partition";
 inline constexpr llvm::StringLiteral lossy = "stow.lossy";
+inline constexpr llvm::StringLiteral state = "stow.state";
 inline constexpr llvm::StringLiteral stream = "stow.stream";
 inline constexpr llvm::StringLiteral undefined = "stow.undefined";
 

@@ -48,8 +48,8 @@ def Stow_SlotOp : Stow_Op<"slot", [AttrSizedOperandSegments]> {
   let summary = "A typed buffer at a constant offset in a block of bytes";
   let description = [{
     Stands for a fresh, uninitialized buffer at `offsets[0]` in `arena`, which
-    is a `stow.arena`, a `stow.lane`, a function's argument, or a result that
-    is lent until it is written.
+    is a `stow.arena`, a `stow.lane`, a `stow.borrow`, a function's argument, or
+    a result that is lent until it is written.
     The buffer lies inside `arena` and has its memory space.
 
     A buffer of dynamic shape gives `bound`, the most bytes that it takes.
@@ -78,6 +78,27 @@ def Stow_SlotOp : Stow_Op<"slot", [AttrSizedOperandSegments]> {
   let extraClassDeclaration = [{
     /// The most bytes that the buffer takes.
     int64_t getByteSize();
+  }];
+  let hasVerifier = 1;
+}
+
+def Stow_BorrowOp : Stow_Op<"borrow"> {
+  let summary = "The bytes of a donated argument, for slots";
+  let description = [{
+    Yields bytes inside `buffer`, an argument marked `stow.donate`, from its
+    first address that is a multiple of `alignment`. They end inside the buffer
+    wherever that lies. The slots in them may be used only after the argument's
+    last use.
+
+    ```mlir
+    %bytes = stow.borrow %input alignment 64 : memref<1024xf32> to memref<4033xi8>
+    ```
+  }];
+  let arguments = (ins AnyStaticShapeMemRef:$buffer,
+                       ConfinedAttr<I64Attr, [IntPowerOf2]>:$alignment);
+  let results = (outs Res<Stow_Bytes, "", [MemAlloc<AutomaticAllocationScopeResource>]>:$result);
+  let assemblyFormat = [{
+    $buffer `alignment` $alignment attr-dict `:` type($buffer) `to` type($result)
   }];
   let hasVerifier = 1;
 }

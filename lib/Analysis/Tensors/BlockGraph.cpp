@@ -63,7 +63,7 @@ void BlockGraph::addOp(Operation *op, unsigned step) {
     value.producer = OpId(ops.size());
     value.isProtected = node.isBarrier && !isa<CallOpInterface>(op);
     if (unsigned owner = load.graph.find(result); owner != TensorGraph::none)
-      value.buffer = ids.at(load.graph.nodes[owner].value);
+      value.buffer = ids.lookup_or(load.graph.nodes[owner].value, value.buffer);
     else if (node.isView)
       value.buffer = graph.values[node.uses.front().value].buffer;
   }
@@ -77,6 +77,7 @@ void BlockGraph::addBuffers() {
   };
   for (auto [node, shared] :
        llvm::zip_equal(load.graph.nodes, load.sharing.tensors)) {
+    ValueId target = shared.tiedTo ? getId(shared.tiedTo) : 0;
     model::Value &value = graph.values[getId(node.value)];
     value.owner = node.owner;
     value.escapes = node.escapes;
@@ -91,13 +92,18 @@ void BlockGraph::addBuffers() {
     }
     if (shared.overwritten)
       value.overwrites = getBuffer(shared.overwritten);
-    value.isBorrowed = node.owner != Owner::Block && shared.overwritten &&
-                       shared.range.bytes == 0;
+    else if (shared.tiedTo)
+      value.overwrites = target;
+    value.isBorrowed = shared.range.bytes == 0 &&
+                       (shared.tiedTo || node.owner == Owner::Tied ||
+                        (node.owner != Owner::Block && shared.overwritten));
   }
 }
 
 BlockGraph::BlockGraph(Block &block, TensorContext &context)
     : load(block, context), costs(context.costs) {
+  graph.lendsDonated = isa<FunctionOpInterface>(block.getParentOp()) &&
+                       block.getParent()->hasOneBlock();
   graph.secondsPerOperation = costs.getSecondsPerOperation();
   for (auto [step, op] : llvm::enumerate(block)) {
     opAt.push_back(OpId(ops.size()));
@@ -128,6 +134,14 @@ void BlockGraph::addOrderings(const DenseSet<Operation *> &fences) {
   for (auto [first, second] : effects.problem.orderings)
     if (auto before = find(first), after = find(second); before && after)
       graph.ops[*after].predecessors.push_back(*before);
+
+  // State that is stored while its old value is needed has to be copied.
+  for (Tie tie : load.graph.ties) {
+    OpId store = opAt[load.graph.getStep(tie.use->getOwner())];
+    for (OpId reader : graph.values[ids.at(tie.target)].readers)
+      if (reader < store)
+        graph.ops[store].predecessors.push_back(reader);
+  }
 }
 
 void BlockGraph::addDerivations() {
@@ -154,13 +168,11 @@ void BlockGraph::addDerivations() {
 
 void BlockGraph::addAxes() {
   for (auto [op, node] : llvm::zip_equal(ops, graph.ops)) {
-    // A loop would give an update of what is carried a buffer of its own.
-    bool updatesCarried =
-        isa<tensor::InsertSliceOp>(op) &&
-        graph.values[node.results.front()].owner == Owner::Carried;
-    if (node.isBarrier || updatesCarried ||
-        llvm::any_of(node.results, [&](ValueId result) {
-          return graph.values[result].bytes == Sizes::maxTensorBytes;
+    // A loop would give what is computed in a tie a buffer of its own.
+    if (node.isBarrier || llvm::any_of(node.results, [&](ValueId result) {
+          const model::Value &value = graph.values[result];
+          return value.bytes == Sizes::maxTensorBytes ||
+                 (value.isBorrowed && value.owner != Owner::Donated);
         }))
       continue;
     node.axes = findAxes(op);

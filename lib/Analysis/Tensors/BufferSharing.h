@@ -46,6 +46,8 @@ struct BufferSharing {
     bool isDense = false;
     /// Whether it lies in the place of an embedding.
     bool isEmbedded = false;
+    /// If that place is the target of a tie, the target.
+    mlir::Value tiedTo;
   };
 
   /// An assembly of which some part, or the result, is embedded.

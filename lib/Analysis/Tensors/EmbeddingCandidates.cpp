@@ -49,7 +49,7 @@ bool CandidateFinder::isOnlyRead(Value value) const {
 /// Checks every use of everything that would lie in the place. After
 /// `deadline`, only the copied value itself may be used, and only read.
 bool CandidateFinder::followUses(EmbeddingCandidate &candidate, MemRefType type,
-                                 unsigned deadline) {
+                                 unsigned deadline, bool isDense) {
   Embedding &embedding = candidate.embedding;
   SmallVector<std::pair<Value, bool>> worklist;
   SmallVector<OpOperand *> mustBeYielded;
@@ -89,7 +89,7 @@ bool CandidateFinder::followUses(EmbeddingCandidate &candidate, MemRefType type,
         reach(user->getResult(0), view, isLate);
         continue;
       }
-      if (!acceptsStrides(use))
+      if (!acceptsStrides(use) && (!isDense || getSuccessor(use)))
         return false;
       if (Value next = getSuccessor(use)) {
         auto result = cast<OpResult>(next);
@@ -108,7 +108,8 @@ bool CandidateFinder::followUses(EmbeddingCandidate &candidate, MemRefType type,
 
 SmallVector<EmbeddingCandidate, 2>
 CandidateFinder::findCandidates(OpOperand &use, MemRefType place,
-                                bool mayEnterAtAssembly) {
+                                bool mayEnterAtAssembly, bool isTie) {
+  bool isDense = isTie && place.getLayout().isIdentity();
   SmallVector<EmbeddingCandidate, 2> candidates;
   EmbeddingCandidate way;
   way.embedding.use = &use;
@@ -117,7 +118,7 @@ CandidateFinder::findCandidates(OpOperand &use, MemRefType place,
     unsigned index = graph.find(value);
     const TensorGraph::Node &node = graph.nodes[index];
     const BufferSharing::Tensor &tensor = sharing.tensors[index];
-    if (node.owner != TensorGraph::Owner::Block || node.escapes ||
+    if (node.owner != TensorGraph::Owner::Block || (node.escapes && !isDense) ||
         tensor.isEmbedded)
       break;
     Operation *op = value.getDefiningOp();
@@ -135,7 +136,7 @@ CandidateFinder::findCandidates(OpOperand &use, MemRefType place,
       EmbeddingCandidate &candidate = candidates.emplace_back(way);
       candidate.embedding.entry = result;
       candidate.step = node.producer;
-      if (!followUses(candidate, place, graph.getStep(use.getOwner())))
+      if (!followUses(candidate, place, graph.getStep(use.getOwner()), isDense))
         candidates.pop_back();
     }
     if (!tensor.overwritten)

@@ -28,10 +28,10 @@ public:
       : graph(graph), sharing(sharing) {}
 
   /// The ways to compute the value of `use` in a buffer of type `place`,
-  /// earliest entry first.
+  /// earliest entry first. The place of a tie is a whole tensor.
   llvm::SmallVector<EmbeddingCandidate, 2>
   findCandidates(mlir::OpOperand &use, mlir::MemRefType place,
-                 bool mayEnterAtAssembly);
+                 bool mayEnterAtAssembly, bool isTie = false);
 
   /// The result that is written over `use`, or null.
   mlir::Value getSuccessor(mlir::OpOperand &use) const;
@@ -41,7 +41,7 @@ public:
 
 private:
   bool followUses(EmbeddingCandidate &candidate, mlir::MemRefType type,
-                  unsigned deadline);
+                  unsigned deadline, bool isDense);
 
   const TensorGraph &graph;
   const BufferSharing &sharing;

@@ -6,6 +6,7 @@
 
 #include "Analysis/Tensors/EmbeddingCandidates.h"
 #include "Analysis/Tensors/StridedUses.h"
+#include "Dialect/ValueKinds.h"
 #include "Planning/LoadProfile.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -39,7 +40,7 @@ private:
                   function_ref<bool(Value)> isPlace) const;
   bool hoist(Value value, EmbeddingCandidate &candidate) const;
 
-  void embedInCarried(OpOperand &yielded, BlockArgument carried);
+  void embedInTie(Tie tie);
   void embedInSlice(SubsetInsertionOpInterface insert);
   void embedInAssembly(const Assembly &assembly);
 
@@ -115,6 +116,10 @@ bool EmbeddingFinder::isFreeFrom(EmbeddingCandidate &candidate, Value tensor,
       Operation *user = use.getOwner();
       if (isTensorView(user)) {
         worklist.push_back(user->getResult(0));
+      } else if (readsOnlyShape(user) ||
+                 (tensor.getParentBlock() != &graph.block &&
+                  !graph.block.findAncestorOpInBlock(*user))) {
+        continue;
       } else if (graph.getStep(user) < candidate.step) {
         if (Value next = ways.getSuccessor(use); next && !graph.isWhole(next))
           return false;
@@ -158,25 +163,32 @@ bool EmbeddingFinder::hoist(Value value, EmbeddingCandidate &candidate) const {
                       [&](Value operand) { return hoist(operand, candidate); });
 }
 
-void EmbeddingFinder::embedInCarried(OpOperand &yielded,
-                                     BlockArgument carried) {
-  // A dynamic size may change from one iteration to the next.
-  auto type = dyn_cast<RankedTensorType>(carried.getType());
-  if (!type || !type.hasStaticShape() || type.getEncoding() ||
+void EmbeddingFinder::embedInTie(Tie tie) {
+  Value target = tie.target;
+  auto type = cast<RankedTensorType>(target.getType());
+  auto isDestination = [&](OpOperand &use) {
+    return getResultFor(use) &&
+           graph.block.findAncestorOpInBlock(*use.getOwner());
+  };
+  if (type.getEncoding() ||
       !BaseMemRefType::isValidElementType(type.getElementType()) ||
-      yielded.get().getType() != type ||
-      graph.nodes[graph.find(carried)].escapes ||
-      llvm::any_of(carried.getUses(), getResultFor))
+      llvm::any_of(target.getUses(), isDestination))
     return;
+  unsigned loaded = graph.nodes[graph.find(target)].producer;
   for (EmbeddingCandidate &candidate :
-       ways.findCandidates(yielded, predictBufferType(carried, types),
-                           /*mayEnterAtAssembly=*/false)) {
-    if (!isFreeFrom(candidate, carried,
-                    [&](Value value) { return value == carried; }))
+       ways.findCandidates(*tie.use, predictBufferType(target, types),
+                           /*mayEnterAtAssembly=*/false, /*isTie=*/true)) {
+    // Only an op that reads the old value in step surely has its dynamic size.
+    if ((loaded != none && loaded > candidate.step) ||
+        !isFreeFrom(candidate, target,
+                    [&](Value value) { return value == target; }) ||
+        (!type.hasStaticShape() && !candidate.embedding.destination))
       continue;
-    candidate.embedding.destination = carried;
+    candidate.embedding.destination = target;
     moveBytes(candidate, none);
     commit(candidate, none);
+    for (unsigned node : candidate.path)
+      sharing.tensors[node].tiedTo = target;
     sharing.embeddings.push_back(candidate.embedding);
     return;
   }
@@ -312,14 +324,8 @@ void EmbeddingFinder::embedInAssembly(const Assembly &assembly) {
 
 void EmbeddingFinder::run() {
   Operation *last = graph.ops.back();
-  unsigned numArguments = graph.block.getNumArguments();
-  if (isa<LoopLikeOpInterface>(graph.block.getParentOp()) &&
-      last->hasTrait<OpTrait::ReturnLike>() &&
-      last->getNumOperands() <= numArguments)
-    for (auto [yielded, carried] : llvm::zip_equal(
-             last->getOpOperands(),
-             graph.block.getArguments().take_back(last->getNumOperands())))
-      embedInCarried(yielded, carried);
+  for (Tie tie : graph.ties)
+    embedInTie(tie);
   for (Region &region : last->getRegions())
     for (auto insert : region.getOps<SubsetInsertionOpInterface>())
       embedInSlice(insert);

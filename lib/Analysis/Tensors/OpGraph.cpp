@@ -151,9 +151,10 @@ void OpGraph::addOrderings(const DenseSet<Operation *> &fences) {
   AccessChain everything(problem), memory(problem);
   for (auto [id, op] : llvm::enumerate(ops)) {
     everything.add(id, fences.contains(op));
-    // An op that may trap stays behind the check that guards it.
+    // An op that may trap stays behind the check that guards it. State may be
+    // updated in place as soon as it is loaded.
     if (!isPure(op))
-      memory.add(id, mayWrite(op));
+      memory.add(id, mayWrite(op) || op->hasAttr(annotation::state));
   }
 }
 

@@ -177,6 +177,10 @@ void SharedState::Builder::mergeOutsideBuffers() {
 
 SharedState::Accesses SharedState::Builder::findOwnAccesses(Operation *op) {
   Accesses own;
+  // No other tensor sees such state, and no memref op stands between its load
+  // and its store, so it is in the way of nothing.
+  if (outside == Outside::MayAlias && op->hasAttr(annotation::state))
+    return own;
   auto add = [&](Memories &memories, Storage location) {
     Storage leader = aliases.getOrInsertLeaderValue(location);
     if (leader == aliases.getOrInsertLeaderValue(&unknownBuffer))
@@ -287,7 +291,7 @@ void SharedState::Builder::run() {
     if (!everything.test_and_set(number))
       state.viewedTwice.set(number);
     if (auto wrap = dyn_cast<bufferization::ToTensorOp>(op);
-        wrap && wrap.getWritable())
+        wrap && wrap.getWritable() && !op->hasAttr(annotation::state))
       state.writable.set(number);
   }
   root->walk([&](SymbolOpInterface global) {

@@ -165,12 +165,15 @@ bool stow::runsInProgramOrder(Operation *function) {
 static Owner getArgumentOwner(BlockArgument argument) {
   Operation *parent = argument.getOwner()->getParentOp();
   if (isa<LoopLikeOpInterface>(parent))
-    return Owner::Carried;
+    return Owner::Tied;
   auto function = dyn_cast<FunctionOpInterface>(parent);
   if (!function || !argument.getOwner()->isEntryBlock())
     return Owner::Other;
   unsigned index = argument.getArgNumber();
-  if (function.getArgAttr(index, annotation::donate))
+  if (function.getArgAttr(index, annotation::alias))
+    return Owner::Tied;
+  if (function.getArgAttr(index, annotation::donate) &&
+      !function->hasAttr(sparesDonated))
     return Owner::Donated;
   return function.isPublic() &&
                  !function.getArgAttr(
@@ -181,7 +184,10 @@ static Owner getArgumentOwner(BlockArgument argument) {
 }
 
 TensorGraph::TensorGraph(Block &block, Sizes &sizes)
-    : block(block), sizes(sizes) {
+    : block(block), ties(findTies(block)), sizes(sizes) {
+  for (Tie tie : ties)
+    if (tie.target.getParentBlock() != &block && find(tie.target) == none)
+      addNode(tie.target, Owner::Tied, none);
   for (BlockArgument argument : block.getArguments())
     if (isa<TensorType>(argument.getType()))
       addNode(argument, getArgumentOwner(argument), none);
@@ -229,6 +235,12 @@ void TensorGraph::addResult(OpResult result, unsigned step) {
     return;
   if (op->hasTrait<OpTrait::ConstantLike>()) {
     addNode(result, Owner::ReadOnly, none);
+    return;
+  }
+  if (auto load = dyn_cast<bufferization::ToTensorOp>(op);
+      load && op->hasAttr(annotation::state)) {
+    addNode(result, load.getWritable() ? Owner::Tied : Owner::Other, step)
+        .bytes = 0;
     return;
   }
   if (isTensorView(op)) {
@@ -287,7 +299,8 @@ void TensorGraph::addReads(Value value) {
     for (OpOperand &use : worklist.pop_back_val().getUses()) {
       Operation *user = use.getOwner();
       bool isLocal = user->getBlock() == &block;
-      if (readsOnlyShape(user))
+      if (readsOnlyShape(user) || (node.value.getParentBlock() != &block &&
+                                   !block.findAncestorOpInBlock(*user)))
         continue;
       if (use.getOperandNumber() == 0 && isTensorView(user)) {
         if (!isLocal)

@@ -8,6 +8,7 @@
 #define STOW_ANALYSIS_TENSORS_TENSORGRAPH_H
 
 #include "Analysis/Target/Sizes.h"
+#include "Analysis/Tensors/Ties.h"
 #include "Planning/Model/Graph.h"
 
 namespace stow {
@@ -19,6 +20,10 @@ void forEachRead(mlir::Operation *op,
 
 /// Whether the user has asked that `op` be neither repeated nor split.
 bool isOffLimits(mlir::Operation *op);
+
+/// While a function carries this, the tensor model leaves its donated arguments
+/// alone. Their bytes may still be lent when offsets are planned.
+inline constexpr llvm::StringLiteral sparesDonated = "stow.spares_donated";
 
 /// Whether `op` gives a new view of the tensor that is its first operand.
 bool isTensorView(mlir::Operation *op);
@@ -83,6 +88,8 @@ public:
   mlir::Block &block;
   std::vector<mlir::Operation *> ops;
   std::vector<Node> nodes;
+  /// Each target has a node, even if it comes from an outer block.
+  llvm::SmallVector<Tie> ties;
 
 private:
   struct View {

@@ -268,8 +268,8 @@ static LogicalResult checkHostOp(Operation *op,
   bool mayTouch = isa<LLVM::IntToPtrOp, memref::ReshapeOp>(op) ||
                   (isa<UnrealizedConversionCastOp>(op) && hasBufferOperand(op));
   if (hasBufferOperand(op) && !isMemoryEffectFree(op))
-    mayTouch |= !isa<memref::DeallocOp, SlotOp, LaneOp, RegionBranchOpInterface,
-                     BranchOpInterface>(op);
+    mayTouch |= !isa<memref::DeallocOp, BorrowOp, SlotOp, LaneOp,
+                     RegionBranchOpInterface, BranchOpInterface>(op);
   if (mayTouch)
     return refuse(op) << "it would touch device memory from the host";
   return success();

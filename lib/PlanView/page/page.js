@@ -141,6 +141,13 @@ function showFigures() {
     if (spare >= 0) add("Budget", formatBytes(capacity), `fits, ${formatBytes(spare)} to spare`);
     else add("Budget", formatBytes(capacity), spare < 0 ? `over by ${formatBytes(-spare)}` : "not met", "alarm");
   }
+  const { aliases = [], suggested_aliases: suggested = [] } = shown.function;
+  const sumSizes = (list) => formatBytes(list.reduce((sum, { size }) => sum + size, 0));
+  const copied = aliases.filter((alias) => alias.copied);
+  if (aliases.length)
+    add("State", sumSizes(aliases), copied.length ? `${sumSizes(copied)} of it copied` : "updated in place");
+  if (suggested.length)
+    add("Could be aliased", sumSizes(suggested), `in ${formatCount(suggested.length, "donated argument")}`);
   const { refusal } = plan;
   if (refusal?.least_budget !== undefined && refusal.function === shown.function.name && refusal.pool === pool.name) {
     add("Least budget", formatBytes(refusal.least_budget), refusal.cause);

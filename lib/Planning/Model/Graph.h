@@ -63,8 +63,9 @@ enum class Owner : uint8_t {
   Other,
   /// An argument of the function that is marked `stow.donate`.
   Donated,
-  /// An argument of a loop's body.
-  Carried,
+  /// A buffer that a later value has to end up in: what a loop carries, an
+  /// argument with `stow.alias`, or state.
+  Tied,
   /// A new buffer.
   Block
 };
@@ -103,7 +104,7 @@ struct Value {
   /// first, and the one that it does write over in the given order.
   llvm::SmallVector<ValueId, 2> overwritable;
   std::optional<ValueId> overwrites;
-  /// It updates a buffer from outside the block, and so takes no bytes.
+  /// It lies in a buffer from outside the block, and so takes no bytes.
   bool isBorrowed = false;
   /// It is computed inside a larger tensor.
   bool isEmbedded = false;
@@ -153,6 +154,8 @@ struct Graph {
   /// Whether a loop may write an output over an input that dies in it.
   bool reusesInputs = true;
   double secondsPerOperation = 0;
+  /// Whether a donated argument lends its bytes once it is dead.
+  bool lendsDonated = false;
 };
 
 } // namespace stow::model

@@ -59,7 +59,11 @@ Loads::Loads(const Graph &graph)
     : lastUser(graph.values.size()), numUses(graph.values.size()) {
   for (auto [id, value] : llvm::enumerate(graph.values))
     ownBytes.push_back(value.buffer == ValueId(id) ? value.getOwnBytes() : 0);
-
+  // The bytes of a donated argument are not alive at the start, so when its
+  // last update dies the load drops below what the block has made.
+  for (auto [id, value] : llvm::enumerate(graph.values))
+    if (graph.lendsDonated && value.owner == Owner::Donated)
+      ownBytes[id] = value.bytes;
   auto ops = llvm::seq<OpId>(OpId(graph.ops.size()));
   LoadMeter meter(graph);
   for (OpId op : ops)

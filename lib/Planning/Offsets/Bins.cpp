@@ -46,8 +46,8 @@ bool Lending::accepts(const Loan &loan, BlockId id) const {
   const Block &block = model.blocks[id];
   const Bin &bin = model.footprints->problem.bins[loan.bin];
   if (block.extent > bin.size - block.residue ||
-      block.lastUse > bin.freeUntil || block.isFixed() ||
-      bin.alignment % block.alignment)
+      block.firstUse < bin.freeFrom || block.lastUse > bin.freeUntil ||
+      block.isFixed() || bin.alignment % block.alignment)
     return false;
   return !model.numStreams() || isAtMost(model.doneClockOf(id), bin.ready);
 }

@@ -93,6 +93,7 @@ bool Footprints::mayOverlap(BufferId a, BufferId b) const {
 
 bool Footprints::mayEnter(BufferId id, const Bin &bin) const {
   const Buffer &buffer = problem.buffers[id];
-  return lifetime(id).second <= bin.freeUntil && !buffer.fixedOffset &&
+  return lifetime(id).first >= bin.freeFrom &&
+         lifetime(id).second <= bin.freeUntil && !buffer.fixedOffset &&
          bin.alignment % buffer.alignment == 0 && isAtMost(done(id), bin.ready);
 }

@@ -114,6 +114,8 @@ static void writeConstraints(const Problem &problem, llvm::raw_ostream &os) {
   writeIfAny("bins", problem.bins, [](OStream &json, const Bin &bin) {
     json.object([&] {
       json.attribute("size", bin.size);
+      if (bin.freeFrom != Bin().freeFrom)
+        json.attribute("free_from", bin.freeFrom);
       json.attribute("free_until", bin.freeUntil);
       if (bin.alignment != 1)
         json.attribute("alignment", bin.alignment);

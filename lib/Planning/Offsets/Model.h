@@ -52,7 +52,7 @@ struct Block {
   /// For how long some member is alive, in the problem's own unit of time.
   double duration = 0;
   /// The latest end of a member's lifetime.
-  Time lastUse = INT64_MIN;
+  Time firstUse = INT64_MAX, lastUse = INT64_MIN;
 
   bool isFixed() const { return fixedOffset >= 0; }
   Bytes align(Bytes offset) const {

@@ -241,6 +241,7 @@ void ModelBuilder::findLastUse(Block &block) {
   size_t first = model.doneClocks.size();
   model.doneClocks.resize(first + model.numStreams());
   for (BufferId id : members) {
+    block.firstUse = std::min(block.firstUse, footprints.lifetime(id).first);
     block.lastUse = std::max(block.lastUse, footprints.lifetime(id).second);
     for (auto [latest, done] : llvm::zip_equal(
              llvm::drop_begin(model.doneClocks, first), footprints.done(id)))

@@ -101,10 +101,14 @@ void GraphOrder::addTensors() {
 
     // An update in place comes after the readers that came before it. That
     // keeps a buffer from outside, which costs nothing, from being copied.
-    if (value.overwrites && value.owner != Owner::Block)
-      for (model::OpId reader : graph.values[*value.overwrites].readers)
-        if (reader < *value.producer)
-          producer.predecessors.push_back(ids[reader]);
+    if (!value.overwrites || (value.owner == Owner::Block && !value.isBorrowed))
+      continue;
+    const model::Value &old = graph.values[*value.overwrites];
+    if (old.producer)
+      producer.predecessors.push_back(ids[*old.producer]);
+    for (model::OpId reader : old.readers)
+      if (reader < *value.producer)
+        producer.predecessors.push_back(ids[reader]);
   }
 }
 

@@ -93,7 +93,7 @@ struct AddressRange {
   Bytes begin = 0, end = 0;
 };
 
-/// Memory outside the main arena, lent until its owner needs it. Offsets in a
+/// Memory outside the main arena, lent while its owner is idle. Offsets in a
 /// bin count from its start. A buffer with a fixed offset enters no bin.
 struct Bin {
   Bytes size = 0;
@@ -104,6 +104,8 @@ struct Bin {
   /// With a `StreamOrder`, the owner's clock, one entry for each stream. Takes
   /// buffers whose `done` is at most this.
   std::vector<uint32_t> ready;
+  /// Takes buffers whose `lower` is at least this.
+  Time freeFrom = INT64_MIN;
 };
 
 struct Problem {
