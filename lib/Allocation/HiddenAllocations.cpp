@@ -10,6 +10,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 using namespace stow;
@@ -69,6 +71,40 @@ static Operation *expose(memref::ReallocOp realloc) {
   return dealloc;
 }
 
+static bool reducesBuffers(Operation *op) {
+  return isa<scf::ParallelOp>(op) &&
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<BaseMemRefType>);
+}
+
+/// No upstream lowering runs such a loop in parallel either.
+static void expose(scf::ParallelOp loop) {
+  auto reduce = cast<scf::ReduceOp>(loop.getBody()->getTerminator());
+  auto buildTrip = [&](OpBuilder &b, Location, ValueRange counters,
+                       ValueRange sums) {
+    IRMapping mapping;
+    auto copy = [&](Block &block, ValueRange arguments) {
+      mapping.map(block.getArguments(), arguments);
+      for (Operation &op : block.without_terminator())
+        b.clone(op, mapping);
+    };
+    copy(*loop.getBody(), counters);
+    scf::ValueVector next;
+    for (auto [region, sum, part] :
+         llvm::zip_equal(reduce.getReductions(), sums, reduce.getOperands())) {
+      copy(region.front(), {sum, mapping.lookupOrDefault(part)});
+      next.push_back(
+          mapping.lookupOrDefault(region.front().back().getOperand(0)));
+    }
+    return next;
+  };
+  IRRewriter rewriter(loop);
+  rewriter.replaceOp(
+      loop, scf::buildLoopNest(rewriter, loop.getLoc(), loop.getLowerBound(),
+                               loop.getUpperBound(), loop.getStep(),
+                               loop.getInitVals(), buildTrip)
+                .results);
+}
+
 /// The planner frees no buffer that the program may free, so the last one in a
 /// loop of reallocs would leak. Where a set of buffers is the function's own,
 /// and only `frees` free them, this erases those and leaves all to the planner.
@@ -104,7 +140,8 @@ static void leaveFreesToPlanner(FunctionOpInterface function,
 bool stow::hasHiddenAllocations(Operation *root) {
   return root
       ->walk([](Operation *op) {
-        return isa<bufferization::CloneOp, memref::ReallocOp>(op)
+        return isa<bufferization::CloneOp, memref::ReallocOp>(op) ||
+                       reducesBuffers(op)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -113,6 +150,10 @@ bool stow::hasHiddenAllocations(Operation *root) {
 
 void stow::exposeAllocations(Operation *root) {
   root->walk([](FunctionOpInterface function) {
+    function.walk([](scf::ParallelOp loop) {
+      if (reducesBuffers(loop))
+        expose(loop);
+    });
     SetVector<Operation *> frees;
     function.walk([&](Operation *op) {
       if (auto clone = dyn_cast<bufferization::CloneOp>(op))

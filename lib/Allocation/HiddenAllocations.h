@@ -15,7 +15,8 @@ namespace stow {
 bool hasHiddenAllocations(mlir::Operation *root);
 
 /// Writes each `bufferization.clone` and `memref.realloc` as a `memref.alloc`
-/// and a copy, which the planner can place and free.
+/// and a copy, which the planner can place and free. Writes a parallel loop
+/// that reduces buffers as `scf.for`, where the running result has a name.
 void exposeAllocations(mlir::Operation *root);
 
 } // namespace stow

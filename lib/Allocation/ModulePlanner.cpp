@@ -10,6 +10,7 @@
 #include "Allocation/Steps.h"
 #include "Analysis/Target/Pools.h"
 #include "Dialect/ValueKinds.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -91,6 +92,8 @@ private:
   };
 
   void findFunctions();
+  void findIndirectCallees();
+  const CalleeSummary *summarizeIndirect(CallOpInterface call);
   Function *getCallee(CallOpInterface call);
   HeapUsage getCalleeUsage(CallOpInterface call, unsigned pool);
   void summarizeRecursion(ArrayRef<FunctionOpInterface> cycle);
@@ -108,8 +111,11 @@ private:
   std::function<const CalleeSummary *(CallOpInterface)> lookup =
       [this](CallOpInterface call) {
         Function *callee = getCallee(call);
-        return callee ? &callee->summary : nullptr;
+        return callee ? &callee->summary : summarizeIndirect(call);
       };
+  /// For a function type, all that its values may be, and their joint summary.
+  llvm::MapVector<Type, std::pair<SetVector<Function *>, CalleeSummary>>
+      indirect;
   ModulePlan plan;
   bool startsOver = false;
 };
@@ -181,6 +187,82 @@ void ModulePlanner::findFunctions() {
           return WalkResult::skip();
         });
   });
+}
+
+/// Finds the callees of each indirect call that gives buffers, unless a
+/// function of its type may come from outside the module.
+void ModulePlanner::findIndirectCallees() {
+  DenseSet<Type> foreign;
+  auto visit = [&](Value value, bool isPassedOn) {
+    auto type = dyn_cast<FunctionType>(value.getType());
+    if (!type || isPassedOn)
+      return;
+    auto constant = value.getDefiningOp<func::ConstantOp>();
+    auto *named = functions.find(
+        constant
+            ? symbols.lookupNearestSymbolFrom(constant, constant.getValueAttr())
+            : nullptr);
+    if (named == functions.end() || named->second.node.function.isExternal())
+      foreign.insert(type);
+    else if (llvm::any_of(type.getResults(), llvm::IsaPred<BaseMemRefType>))
+      indirect[type].first.insert(&named->second);
+  };
+  module.walk([&](Operation *op) {
+    auto call = dyn_cast<CallOpInterface>(op);
+    Function *callee = call ? getCallee(call) : nullptr;
+    bool passesOn = isa<RegionBranchOpInterface, SelectLikeOpInterface>(op);
+    for (Value result : op->getResults())
+      visit(result,
+            passesOn || (callee && !callee->node.function.isExternal()));
+    if (auto *own = functions.find(op); own != functions.end())
+      passesOn = cast<SymbolOpInterface>(op).isPrivate() &&
+                 !own->second.hasFixedSignature;
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        for (Value argument : block.getArguments())
+          visit(argument, passesOn || !block.isEntryBlock());
+  });
+  indirect.remove_if(
+      [&](auto &entry) { return foreign.contains(entry.first); });
+
+  for (auto &[op, function] : functions)
+    op->walk([&, &callees = function.node.callees](func::CallIndirectOp call) {
+      for (Function *callee : indirect.lookup(call.getCallee().getType()).first)
+        callees.push_back(&callee->node);
+    });
+}
+
+/// Allows for each callee. A result may also be any argument, as the verifier
+/// takes it to be.
+const CalleeSummary *ModulePlanner::summarizeIndirect(CallOpInterface call) {
+  auto op = dyn_cast<func::CallIndirectOp>(*call);
+  auto *entry = indirect.find(op ? op.getCallee().getType() : Type());
+  if (entry == indirect.end())
+    return nullptr;
+  auto &[callees, joint] = entry->second;
+  joint = {{op.getArgOperands().size(), CalleeSummary::Argument()},
+           callees.front()->summary.results};
+  for (Function *callee : callees) {
+    for (auto [all, one] :
+         llvm::zip_equal(joint.arguments, callee->summary.arguments))
+      all = {all.escapes || one.escapes,
+             std::max(all.alignment, one.alignment)};
+    for (auto [all, one] :
+         llvm::zip_equal(joint.results, callee->summary.results)) {
+      all.merge(one);
+      all.size =
+          all.size && one.size ? std::max(all.size, one.size) : std::nullopt;
+    }
+  }
+  CalleeSummary::Result passed;
+  passed.foreign = true;
+  for (auto [index, type] : llvm::enumerate(op.getArgOperands().getTypes()))
+    if (isa<BaseMemRefType>(type))
+      passed.arguments.push_back(index);
+  if (passed.hasAlternatives())
+    for (CalleeSummary::Result &result : joint.results)
+      result.merge(passed);
+  return &joint;
 }
 
 HeapUsage ModulePlanner::getCalleeUsage(CallOpInterface call, unsigned pool) {
@@ -341,6 +423,7 @@ FailureOr<ModulePlan> ModulePlanner::run() {
   plan.pools = getPools(module, options);
   plan.counted = options.counted;
   findFunctions();
+  findIndirectCallees();
 
   SmallVector<std::pair<SmallVector<FunctionOpInterface, 1>, bool>> cycles;
   for (auto cycle = llvm::scc_begin(&root); !cycle.isAtEnd(); ++cycle)
