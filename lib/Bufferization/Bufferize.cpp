@@ -167,13 +167,16 @@ static void tieBuffers(ModuleOp module) {
 LogicalResult stow::bufferizeModule(ModuleOp root) {
   // Calls and globals are resolved in one module at a time.
   WalkResult result = root.walk([](ModuleOp module) -> WalkResult {
-    if (hasTensors(module))
-      return bufferize(module);
-    tieBuffers(module);
+    if (!hasTensors(module))
+      tieBuffers(module);
+    else if (failed(bufferize(module)))
+      return failure();
     return success();
   });
   if (result.wasInterrupted())
     return failure();
+  root.walk(
+      [](Operation *op) { op->removeDiscardableAttr(annotation::state); });
   exposeAllocations(root);
   return success();
 }

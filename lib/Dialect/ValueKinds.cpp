@@ -82,7 +82,8 @@ static FunctionOpInterface getCallee(CallOpInterface call,
       call.resolveCallableInTable(&symbols));
 }
 
-SmallVector<stow::AliasedResult> stow::getAliases(FunctionOpInterface function) {
+SmallVector<stow::AliasedResult>
+stow::getAliases(FunctionOpInterface function) {
   SmallVector<AliasedResult> aliases;
   for (unsigned index : llvm::seq(function.getNumArguments()))
     if (auto result =

@@ -14,6 +14,9 @@ static constexpr int maxAttempts = 6;
 /// The share of the work that halos may add if less does not fit.
 static constexpr double mostExtraWork = 1;
 
+/// By how much swaps must be able to beat a plan, to be searched for.
+static constexpr double leastSpeedup = 1.05;
+
 static bool fits(const Candidate *candidate, int64_t budget) {
   return candidate && !candidate->isHopeless && candidate->bytes <= budget;
 }
@@ -44,7 +47,8 @@ private:
   Candidate *findSmallest(bool evicts);
   Candidate *speedUpSwaps(Candidate *fitting, int64_t budget);
   Candidate *loosenTiles(Candidate *fitting, int64_t budget);
-  Candidate *findQuickest(bool fuses, int64_t budget);
+  Candidate *findResident(bool fuses, int64_t budget);
+  Candidate *addSwaps(Candidate *best, bool fuses, int64_t budget);
   Candidate *findQuickest(int64_t budget);
 
   Trials &trials;
@@ -54,6 +58,9 @@ private:
 } // namespace
 
 Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
+  // Without fusion only the lowest peaks are of interest.
+  if (!fuses && level == Plain)
+    return nullptr;
   Candidate *best = nullptr;
   for (bool spares : {false, true}) {
     if (spares && (!best || !trials.hasDonatedTensors))
@@ -101,27 +108,24 @@ Candidate *Search::loosenTiles(Candidate *fitting, int64_t budget) {
   return fitting;
 }
 
-Candidate *Search::findQuickest(bool fuses, int64_t budget) {
-  Candidate *best = nullptr;
-  for (Level level : {Plain, Thrifty, Lavish}) {
-    Candidate *resident = getSmallest(fuses, level, /*evicts=*/false);
-    if (!fits(resident, budget))
-      continue;
-    best = speedUpSwaps(loosenTiles(resident, budget), budget);
-    // Only a plan that repeats much work has to compete with swaps.
-    if (level != Lavish)
-      return best;
-  }
-  if (!mayEvict)
-    return best;
+/// The plan of the first level that fits without evictions, or null.
+Candidate *Search::findResident(bool fuses, int64_t budget) {
+  for (Level level : {Plain, Thrifty, Lavish})
+    if (Candidate *resident = getSmallest(fuses, level, /*evicts=*/false);
+        fits(resident, budget))
+      return speedUpSwaps(loosenTiles(resident, budget), budget);
+  return nullptr;
+}
 
-  // Swaps cost less the less there is to move, so a trial is worth a search if
-  // it starts much lower than those before it, or if they did not fit.
-  int64_t worthwhile = INT64_MAX;
+/// The quickest of `best`, which may be null, and the plans with evictions.
+Candidate *Search::addSwaps(Candidate *best, bool fuses, int64_t budget) {
+  // Swaps cost less the less there is to move. So a trial is worth a search if
+  // it starts lower than those that have fitted, and could be much quicker.
+  int64_t lowest = INT64_MAX;
   for (Level level : {Thrifty, Lavish, Plain}) {
     Candidate *resident = getSmallest(fuses, level, /*evicts=*/false);
-    if (!resident || resident->bytes >= worthwhile ||
-        (best && resident->seconds >= best->seconds))
+    if (!mayEvict || !resident || resident->bytes >= lowest ||
+        (best && resident->seconds * leastSpeedup >= best->seconds))
       continue;
     Candidate *smallest = getSmallest(fuses, level, /*evicts=*/true);
     if (!fits(smallest, budget))
@@ -129,24 +133,34 @@ Candidate *Search::findQuickest(bool fuses, int64_t budget) {
     Candidate *quickest = speedUpSwaps(smallest, budget);
     if (!best || quickest->seconds < best->seconds)
       best = quickest;
-    worthwhile = resident->bytes - resident->bytes / 4;
+    lowest = resident->bytes;
   }
   return best;
 }
 
 Candidate *Search::findQuickest(int64_t budget) {
-  // A fused op needs all its operands at once, where swaps could have brought
-  // them in turn.
-  Candidate *fused = findQuickest(/*fuses=*/true, budget);
-  return fused || !mayEvict ? fused : findQuickest(/*fuses=*/false, budget);
+  Candidate *best = findResident(/*fuses=*/true, budget);
+  // Only a plan that repeats much work has to compete with swaps.
+  if (best && best->trial->decisions.tiles.value_or(TileGoal()).extraWork <
+                  mostExtraWork)
+    return best;
+
+  // A fused op needs all its operands at once. That seldom costs many bytes, so
+  // the unfused program goes ahead of swaps only if the budget is near.
+  Candidate *fused = getSmallest(/*fuses=*/true, Lavish, /*evicts=*/false);
+  if (!best && fused && fused->bytes - fused->bytes / 4 <= budget)
+    best = findResident(/*fuses=*/false, budget);
+  best = addSwaps(best, /*fuses=*/true, budget);
+  return best ? best
+              : addSwaps(findResident(/*fuses=*/false, budget),
+                         /*fuses=*/false, budget);
 }
 
 Candidate *Search::findSmallest(bool evicts) {
   Candidate *best = nullptr;
   for (bool fuses : {true, false})
     for (Level level : {Plain, Thrifty, Lavish})
-      if (fuses || evicts)
-        best = getSmaller(best, getSmallest(fuses, level, evicts));
+      best = getSmaller(best, getSmallest(fuses, level, evicts));
   return best;
 }
 

@@ -135,7 +135,10 @@ static InFlightDiagnostic emitTooLarge(const Refusal &refusal,
           << formatSeconds(refusal.withoutSwaps->seconds);
   if (!refusal.cause.empty())
     error << "; " << Twine(refusal.cause);
-  error << "; the least budget that works is " << total;
+  error << (plan.pools[refusal.pool].takesBudget
+                ? "; the least budget that works is "
+                : "; no budget helps, and the least capacity of that pool is ")
+        << total;
   for (const auto &[place, text] : refusal.notes)
     error.attachNote(place) << Twine(text);
   attachFacts(error, plan, function, refusal.pool, log);

@@ -177,10 +177,6 @@ void SharedState::Builder::mergeOutsideBuffers() {
 
 SharedState::Accesses SharedState::Builder::findOwnAccesses(Operation *op) {
   Accesses own;
-  // No other tensor sees such state, and no memref op stands between its load
-  // and its store, so it is in the way of nothing.
-  if (outside == Outside::MayAlias && op->hasAttr(annotation::state))
-    return own;
   auto add = [&](Memories &memories, Storage location) {
     Storage leader = aliases.getOrInsertLeaderValue(location);
     if (leader == aliases.getOrInsertLeaderValue(&unknownBuffer))
@@ -305,7 +301,17 @@ void SharedState::Builder::run() {
         number != numbers.end())
       visibleOutside.set(number->second);
   });
-  root->walk([&](Operation *op) { spread(op, findOwnAccesses(op)); });
+  root->walk([&](Operation *op) {
+    if (outside == Outside::IsDistinct || !op->hasAttr(annotation::state))
+      return spread(op, findOwnAccesses(op));
+    // No other tensor sees such state, and no memref op stands between its load
+    // and its store. So it is in the way of nothing in its own block.
+    Operation *parent = op->getParentOp();
+    for (Operation *outer : isa<FunctionOpInterface>(parent)
+                                ? SmallVector<Operation *>(calls[parent])
+                                : SmallVector<Operation *>{parent})
+      spread(outer, findOwnAccesses(op));
+  });
 
   for (auto [op, viewed] : found) {
     // To its callers, a function writes what its tensor ops may update.

@@ -248,21 +248,42 @@ class ControlFlow(Assembly, Floats, Sizes, State):
         self.grow(self.rng.choice([0, 0, 1]))
         return [self.insert(self.pick(kind), a, place)]
 
-    def function(
-        self, header, counter, buffers, tensors, marks=None, size=None, kept=0
-    ):
-        """Gives its results, which start with the `kept` last tensors, and its meaning."""
+    def pick_marked(self, tensors):
+        """The arguments to donate, and those to alias."""
+        static = [tensor for tensor in tensors if tensor.type.rows is not None]
+        aliased = [tensor for tensor in static if self.rng.random() < self.style.ties]
+        donated = [t for t in tensors if t not in aliased and self.rng.random() < 0.2]
+        return donated, aliased
+
+    def update(self, state):
+        """A new value for an aliased argument, often one that is made from it."""
+        if self.rng.random() < 0.4:
+            other = self.pick(state.type)
+            self.scope.tensors += self.mix(state.type, [(state, SAME), (other, SAME)])
+            return self.scope.tensors[-1]
+        return self.pick(state.type)
+
+    def function(self, header, counter, buffers, tensors, marked, size=None, kept=0):
+        """Gives its results and its meaning.
+
+        The results start with the `kept` last tensors, and end with the aliased ones.
+        """
+        donated, aliased = marked
         arguments = [counter, *buffers, *tensors]
         with self.nested(
             tensors=list(tensors), buffers=list(buffers), counters=[counter]
         ):
             self.grow(size or self.rng.randint(0, 4))
             returned = self.scope.tensors[::-1][:kept] + self.pick_some()
+            marks = dict.fromkeys(donated, " {stow.donate}")
+            for state in aliased:
+                marks[state] = f" {{stow.alias = {len(returned)}}}"
+                returned.append(self.update(state))
             text, body = self.finish(arguments, returned)
         listed = [counter, *(Value(b.name, b.type.memref) for b in buffers), *tensors]
-        marked = ", ".join(f"{declared([a])}{(marks or {}).get(a, '')}" for a in listed)
+        signature = ", ".join(f"{declared([a])}{marks.get(a, '')}" for a in listed)
         self.functions.append(
-            f"func.func {header}({marked}) -> ({types(returned)})"
+            f"func.func {header}({signature}) -> ({types(returned)})"
             f" {{\n{text}\nreturn {typed(returned)}\n}}"
         )
         return returned, body
@@ -273,8 +294,13 @@ class ControlFlow(Assembly, Floats, Sizes, State):
         buffers = [self.pick_buffer() for _ in range(self.rng.choice([0, 0, 1, 2]))]
         counter = self.fresh("index")
         symbol = f"@{self.name}_{counter.name[1:]}"
+        parameters = self.like(tensors)
         returned, body = self.function(
-            f"{visibility} {symbol}", counter, self.like(buffers), self.like(tensors)
+            f"{visibility} {symbol}",
+            counter,
+            self.like(buffers),
+            parameters,
+            self.pick_marked(parameters),
         )
         results = []
         for _ in range(self.rng.randint(1, 2)):

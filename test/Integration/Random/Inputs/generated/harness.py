@@ -41,7 +41,7 @@ class Outcome(NamedTuple):
 def write_caller(program, planned):
     """Calls the program twice, and last prints its leaks and its peak.
 
-    Tensors that are not donated lie in read-only memory, where a write is fatal.
+    Tensors that are neither donated nor aliased lie in read-only memory, where a write is fatal.
     """
     name, tables, lines = program.name, [], []
     for argument, data in program.inputs.items():
@@ -51,7 +51,7 @@ def write_caller(program, planned):
         tables.append(
             f'memref.global "private" {constant} {symbol} : {kind} = dense<{value}>'
         )
-        suffix = "_given" * (argument in program.donated)
+        suffix = "_given" * (argument in program.given_up)
         lines.append(f"{argument}{suffix} = memref.get_global {symbol} : {kind}")
         if suffix:
             lines.append(f"{argument} = memref.alloca() : {kind}")
@@ -62,16 +62,18 @@ def write_caller(program, planned):
     ]
     added = re.findall(r"memref<\S+?>", header)[len(arguments) :]
     has_out_parameters = "bufferize.result" in header
-    checked = [a for a in program.inputs if a not in program.donated]
+    checked = [a for a in program.inputs if a not in program.given_up]
 
     for run, counter in enumerate(program.counters):
-        for donated in program.donated:
+        for donated in program.given_up:
             kind = donated.type.memref
             lines.append(f"memref.copy {donated}_given, {donated} : {kind} to {kind}")
         results = [
             (f"%r{run}_{n}", r.type.memref) for n, r in enumerate(program.returned)
         ]
-        results *= not has_out_parameters
+        owned = results[: len(results) - len(program.aliased)]
+        results = results[len(owned) * has_out_parameters :]
+        owned *= not has_out_parameters
         extra = [(f"%extra{run}_{n}", kind) for n, kind in enumerate(added)]
         passed = [(f"%n{run}", "index"), *arguments, *extra]
         defined, kinds = (", ".join(result[n] for result in results) for n in (0, 1))
@@ -87,11 +89,13 @@ def write_caller(program, planned):
         lines.append(
             f"{defined}{' = ' * bool(results)}call @{name}({operands}) : ({taken}) -> ({kinds})"
         )
-        shown = (results or extra) + [(a.name, a.type.memref) for a in checked]
+        shown = (owned or extra) + [
+            (a.name, a.type.memref) for a in program.aliased + checked
+        ]
         for n, (value, kind) in enumerate(shown):
             lines.append(f"%u{run}_{n} = memref.cast {value} : {kind} to {ANY}")
             lines.append(f"call @print_checksum(%u{run}_{n}) : ({ANY}) -> ()")
-        lines += [f"memref.dealloc {value} : {kind}" for value, kind in results]
+        lines += [f"memref.dealloc {value} : {kind}" for value, kind in owned]
 
     body = "\n".join(lines)
     return (

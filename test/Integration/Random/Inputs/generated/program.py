@@ -45,11 +45,13 @@ class Style(NamedTuple):
     length: tuple | None = None
     # So many of its last tensors are always returned.
     kept: int = 1
+    # The share of tensor arguments that are aliased with a result.
+    ties: float = 0
 
 
 FEW_NESTED = dict.fromkeys(["branch", "for_loop", "while_loop", "call"], 1.5)
 STYLES = {
-    "any": Style(sizes=0.3, state=0.5, depths=(1, 2, 3, 3, 4)),
+    "any": Style(sizes=0.3, state=0.5, ties=0.25, depths=(1, 2, 3, 3, 4)),
     # Many tensors that could take the place of another, and no op to lower first.
     "reuse": Style(
         INTEGERS | {"mix": 12, "concat": 5, "pad": 4, "reshape": 4, "dilate": 2},
@@ -57,6 +59,7 @@ STYLES = {
         depths=(2, 3),
         length=(4, 18),
         kept=2,
+        ties=0.25,
     ),
     "floats": Style({"float_graph": 1}, depths=(1,), length=(1, 1), kept=6),
     # Large enough to be worth tiles and swaps.
@@ -92,16 +95,17 @@ class Program(ControlFlow):
             [self.fresh(rng.choice(self.kinds)) for _ in range(count)]
             for count in (self.has_state * rng.randint(0, 2), rng.randint(1, 3))
         )
-        self.donated = [tensor for tensor in self.tensors if rng.random() < 0.2]
+        self.donated, self.aliased = self.pick_marked(self.tensors)
         self.returned, self.kernel = self.function(
             f"@{self.name}",
             self.fresh("index"),
             self.buffers,
             self.tensors,
-            dict.fromkeys(self.donated, " {stow.donate}"),
+            (self.donated, self.aliased),
             size=rng.randint(*length),
             kept=self.style.kept,
         )
+        self.given_up = self.donated + self.aliased
         self.text = "\n".join(declarations + self.functions)
         self.counters = rng.sample(range(8), 2)
         self.inputs = {
@@ -124,10 +128,10 @@ class Program(ControlFlow):
 
     @functools.cached_property
     def expected(self):
-        """For each call, the results and then the arguments that are not donated."""
+        """For each call, the results and then the arguments that stay."""
         buffers = [Buffer(self.inputs[buffer]) for buffer in self.buffers]
         tensors = [self.inputs[tensor] for tensor in self.tensors]
-        kept = [self.inputs[t] for t in self.tensors if t not in self.donated]
+        kept = [self.inputs[t] for t in self.tensors if t not in self.given_up]
         calls = []
         for counter in self.counters:
             results = self.kernel.run({}, counter, *buffers, *tensors)
