@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -73,8 +74,9 @@ static SetVector<memref::ViewOp> findAccumulators(func::FuncOp function) {
 }
 
 /// LLVM learns what an internal function returns from its body and from its
-/// calls. So the buffer passes through memory, in a body that is not optimized.
-static func::FuncOp createIdentity(func::FuncOp caller, Type type) {
+/// calls. So the body, which is not optimized, seems to choose between two
+/// buffers. The other is empty, and is chosen only if its address is null.
+static func::FuncOp createIdentity(func::FuncOp caller, MemRefType type) {
   ImplicitLocOpBuilder b(caller.getLoc(), caller.getContext());
   auto identity = func::FuncOp::create(b, (caller.getName() + "_isolate").str(),
                                        b.getFunctionType(type, type));
@@ -85,9 +87,18 @@ static func::FuncOp createIdentity(func::FuncOp caller, Type type) {
   identity->setDiscardableAttr("passthrough",
                                b.getStrArrayAttr({"noinline", "optnone"}));
   b.setInsertionPointToStart(identity.addEntryBlock());
-  Value cell = memref::AllocaOp::create(b, MemRefType::get({}, type));
-  memref::StoreOp::create(b, identity.getArgument(0), cell);
-  func::ReturnOp::create(b, memref::LoadOp::create(b, cell).getResult());
+  Value empty = memref::AllocaOp::create(
+      b, MemRefType::get({0}, type.getElementType(),
+                         MemRefLayoutAttrInterface(), type.getMemorySpace()));
+  Value address = memref::ExtractAlignedPointerAsIndexOp::create(b, empty);
+  Value isNull = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, address,
+                                       arith::ConstantIndexOp::create(b, 0));
+  Value other = memref::ReinterpretCastOp::create(
+      b, type, empty, /*offset=*/0, type.getShape(),
+      type.getStridesAndOffset().first);
+  Value chosen =
+      arith::SelectOp::create(b, isNull, other, identity.getArgument(0));
+  func::ReturnOp::create(b, chosen);
   return identity;
 }
 

@@ -40,7 +40,8 @@ public:
   SearchResult run(int64_t budget);
 
 private:
-  /// Only reordered; the lowest peak; and the lowest for much more work.
+  /// Only reordered; the lowest peak; and the lowest for much more work, in
+  /// nested loops.
   enum Level : uint8_t { Plain, Thrifty, Lavish };
 
   Candidate *getSmallest(bool fuses, Level level, bool evicts);
@@ -69,8 +70,10 @@ Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
     if (!trial) {
       Decisions decisions{fuses, /*recomputes=*/level != Plain, {}, spares};
       if (level != Plain)
-        decisions.tiles =
-            level == Lavish ? TileGoal{0, mostExtraWork} : TileGoal();
+        decisions.tiles = level == Lavish
+                              ? TileGoal{0, mostExtraWork, /*rounds=*/2,
+                                         /*donatedShare=*/0.75}
+                              : TileGoal();
       trial = trials.get(decisions);
     }
     best = getSmaller(best, trials.planSmallest(*trial, evicts));

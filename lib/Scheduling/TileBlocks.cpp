@@ -48,8 +48,8 @@ static SmallVector<Block *> getInnerBlocks(Operation *op) {
 namespace {
 class Tiler {
 public:
-  Tiler(Operation *function, double extraWork)
-      : context(function), extraWork(extraWork),
+  Tiler(Operation *function, double extraWork, double donatedShare)
+      : context(function), extraWork(extraWork), donatedShare(donatedShare),
         isOrdered(runsInProgramOrder(function)) {}
 
   /// Returns the peak that it reached.
@@ -63,7 +63,7 @@ private:
   int64_t tileBlock(Block &block, int64_t target);
 
   TensorContext context;
-  double extraWork;
+  double extraWork, donatedShare;
   bool isOrdered;
   DenseMap<Block *, int64_t> lowestPeaks;
 };
@@ -75,6 +75,8 @@ BlockGraph Tiler::readBlock(Block &block) {
   for (auto [op, node] : llvm::zip_equal(source.ops, source.graph.ops))
     node.scratch = getLowestPeakInside(op);
   source.graph.reusesInputs = isOrdered;
+  if (isOrdered && block.getParent()->hasOneBlock())
+    source.graph.donatedShare = donatedShare;
   return source;
 }
 
@@ -137,10 +139,16 @@ TileOutcome stow::tileFunctions(Operation *root, TileGoal goal) {
     if (!holdsTensors(function))
       return WalkResult::skip();
     resolveShapes(function);
-    Tiler tiler(function, goal.extraWork);
-    outcome.peak =
-        std::max(outcome.peak, tiler.tileInside(function, goal.bytes));
-    llvm::append_range(outcome.loops, tiler.loops);
+    int64_t peak = INT64_MAX;
+    for (int round = 0; round < goal.rounds && peak > goal.bytes; ++round) {
+      Tiler tiler(function, round == 0 ? goal.extraWork : TileGoal().extraWork,
+                  goal.donatedShare);
+      peak = tiler.tileInside(function, goal.bytes);
+      llvm::append_range(outcome.loops, tiler.loops);
+      if (tiler.loops.empty())
+        break;
+    }
+    outcome.peak = std::max(outcome.peak, peak);
     return WalkResult::skip();
   });
   return outcome;

@@ -16,6 +16,11 @@ struct TileGoal {
   int64_t bytes = 0;
   /// The share of the work that recomputed halos may add.
   double extraWork = 0.1;
+  /// How deep loops may nest. Each round tiles the loops of the one before.
+  int rounds = 1;
+  /// See `model::Graph`. A buffer stays in a donated argument or out of it for
+  /// all its life, so offsets may use less of it than loads suggest.
+  double donatedShare = 1;
 };
 
 struct TiledLoop {

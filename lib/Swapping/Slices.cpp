@@ -31,6 +31,8 @@ static bool onlyReads(OpOperand &operand) {
          llvm::none_of(op->getResultTypes(), mayHoldBuffer);
 }
 
+using Updates = DenseMap<Operation *, Value>;
+
 static bool staysInSwappableOps(Block *block) {
   for (Operation *outer = block->getParentOp();
        !isa<FunctionOpInterface>(outer); outer = outer->getParentOp())
@@ -66,11 +68,10 @@ static Slices findSlices(Value root, int64_t size, const DataLayout &layout) {
   return slices;
 }
 
-/// The uses of small views of `root` by ops that may work on a copy, if `root`
-/// is written only so.
-static SmallVector<OpOperand *> findUpdates(Value root, int64_t size,
-                                            const DataLayout &layout) {
-  SmallVector<OpOperand *> parts;
+/// Each op that needs the bytes of `root`, with its view if it may work on a
+/// copy of that. Nothing unless `root` is written, and only by such ops.
+static Updates findUpdates(Value root, int64_t size, const DataLayout &layout) {
+  Updates parts;
   DenseMap<Operation *, Value> viewOf;
   DenseSet<Operation *> writers;
   for (SmallVector<Value> views = {root}; !views.empty();)
@@ -91,19 +92,20 @@ static SmallVector<OpOperand *> findUpdates(Value root, int64_t size,
                     isSmallSlice(use.get(), size, layout) &&
                     staysInSwappableOps(op->getBlock());
       if (!isPart && !onlyReads(use))
-        return {};
+        return Updates();
       if (writers.contains(op) && viewOf[op] != use.get())
-        return {};
+        return Updates();
       if (!onlyReads(use))
         writers.insert(op);
-      if (isPart)
-        parts.push_back(&use);
+      if (auto [entry, isNew] = parts.try_emplace(op, use.get());
+          !isPart || entry->second != use.get())
+        entry->second = nullptr;
       // Two copies of overlapping views would not see each other's updates.
       if (viewOf.try_emplace(op, use.get()).first->second != use.get() &&
           !onlyReads(use))
-        return {};
+        return Updates();
     }
-  return writers.empty() ? SmallVector<OpOperand *>() : parts;
+  return writers.empty() ? Updates() : parts;
 }
 
 static Value allocateDense(ImplicitLocOpBuilder &b, Value view,
@@ -114,17 +116,23 @@ static Value allocateDense(ImplicitLocOpBuilder &b, Value view,
                          MemRefLayoutAttrInterface(), space));
 }
 
-/// Lets the op work on a copy of the view, and writes that back if it changes.
-static void swapAround(Operation *op, Value view, Attribute space) {
-  ImplicitLocOpBuilder b(view.getLoc(), op);
+/// Lets ops of one block work on a copy of the view, and writes that back if it
+/// changes. Tells whether it does.
+static bool swapAround(ArrayRef<Operation *> ops, Value view, Attribute space) {
+  ImplicitLocOpBuilder b(view.getLoc(), ops.front());
   Type token = b.getType<TokenType>();
   Value copy = allocateDense(b, view, space);
-  if (!overwrites(op, view, view))
+  if (!overwrites(ops.front(), view, view))
     WaitOp::create(b, SwapInOp::create(b, token, view, copy));
-  b.setInsertionPointAfter(op);
-  if (mayWrite(op, view))
+  bool changes = false;
+  for (Operation *op : ops) {
+    changes |= mayWrite(op, view);
+    op->replaceUsesOfWith(view, copy);
+  }
+  b.setInsertionPointAfter(ops.back());
+  if (changes)
     WaitOp::create(b, SwapOutOp::create(b, token, copy, view));
-  op->replaceUsesOfWith(view, copy);
+  return changes;
 }
 
 static void swapIn(Value view, ArrayRef<OpOperand *> reads, Attribute space) {
@@ -143,7 +151,7 @@ static void swapIn(Value view, ArrayRef<OpOperand *> reads, Attribute space) {
 }
 
 Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
-  Slicing slicing = Slicing::None;
+  Slicing slicing;
   SymbolTableCollection symbols;
   module.walk([&](FunctionOpInterface function) {
     if (function.isExternal())
@@ -151,6 +159,9 @@ Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
     SmallVector<Value> roots(function.getArguments());
     function->walk([&](memref::GetGlobalOp use) { roots.push_back(use); });
     DataLayout layout = DataLayout::closest(function);
+    DenseMap<Operation *, size_t> positions;
+    function->walk(
+        [&](Operation *op) { positions.try_emplace(op, positions.size()); });
     bool isOrdered = !function->hasAttr(annotation::anyOrder) &&
                      !function
                           ->walk([](Operation *op) {
@@ -173,21 +184,31 @@ Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
       auto note = [&](Value view) {
         bool isContiguous = memref::isStaticShapeAndContiguousRowMajor(
             cast<MemRefType>(view.getType()));
-        slicing =
-            std::max(slicing, isContiguous || isState ? Slicing::Contiguous
-                                                      : Slicing::Strided);
+        slicing.isAny = true;
+        slicing.isStrided |= !isContiguous && !isState;
       };
-      for (auto &[view, reads] : findSlices(root, size, layout)) {
+      Slices slices = findSlices(root, size, layout);
+      for (auto &[view, reads] : slices) {
         swapIn(view, reads, pool.space);
         note(view);
       }
-      if (!argument || !isOrdered)
+      if (!argument || !isOrdered || !slices.empty())
         continue;
-      llvm::SetVector<std::pair<Operation *, Value>> updates;
-      for (OpOperand *use : findUpdates(root, size, layout))
-        updates.insert({use->getOwner(), use->get()});
-      for (auto [op, view] : updates) {
-        swapAround(op, view, pool.space);
+      // Ops share a copy if no other op needs the buffer in between.
+      Updates updates = findUpdates(root, size, layout);
+      auto ops = llvm::to_vector(llvm::make_first_range(updates));
+      llvm::sort(ops, [&](Operation *a, Operation *b) {
+        return positions.at(a) < positions.at(b);
+      });
+      for (ArrayRef<Operation *> rest = ops; !rest.empty();) {
+        Value view = updates[rest.front()];
+        ArrayRef<Operation *> run = rest.take_while([&](Operation *op) {
+          return updates[op] == view && op->getBlock() == rest[0]->getBlock();
+        });
+        rest = rest.drop_front(run.size());
+        if (!view)
+          continue;
+        slicing.writesBack |= swapAround(run, view, pool.space);
         note(view);
       }
     }

@@ -11,7 +11,9 @@
 
 namespace stow {
 
-enum class Slicing : uint8_t { None, Contiguous, Strided };
+struct Slicing {
+  bool isAny = false, isStrided = false, writesBack = false;
+};
 
 /// Where ops only read small views of a host argument or constant, swaps in
 /// each view instead of the whole. Where they write small views of an argument,

@@ -7,6 +7,7 @@
 #include "Swapping/SwapPools.h"
 
 #include "Allocation/IndexWidth.h"
+#include "Analysis/Target/Timing.h"
 #include "Swapping/HostPlacement.h"
 #include "Swapping/Slices.h"
 
@@ -58,15 +59,19 @@ FailureOr<SwappedModule> stow::swapPools(ModuleOp module,
   OwningOpRef<ModuleOp> copy = cloneDetached(module);
   Slicing slicing = swapInSlices(*copy, whole->plan.pools);
   // Not every back end can copy a strided slice, so that is a last resort.
-  if (slicing == Slicing::None ||
-      (slicing == Slicing::Strided && getExcess(whole->plan) == 0))
+  if (!slicing.isAny || (slicing.isStrided && getExcess(whole->plan) == 0))
     return whole;
   FailureOr<SwappedModule> sliced = swapInTurn(*copy, options, swaps, usesHost);
   if (failed(sliced))
     return failure();
   sliced->copies.push_back(std::move(copy));
-  auto getRank = [](const ModulePlan &plan) {
-    return std::pair(getExcess(plan), predictSeconds(plan));
+  auto getRank = [&](const ModulePlan &plan) {
+    // State goes back only where it has changed.
+    double written = 0;
+    for (const FunctionPlan &function : plan.functions)
+      if (slicing.writesBack && function.isEntry)
+        written += predictTiming(function.function).bytesToHost;
+    return std::tuple(getExcess(plan), written, predictSeconds(plan));
   };
   return std::move(getRank(sliced->plan) < getRank(whole->plan) ? sliced
                                                                 : whole);

@@ -102,8 +102,6 @@ void BlockGraph::addBuffers() {
 
 BlockGraph::BlockGraph(Block &block, TensorContext &context)
     : load(block, context), costs(context.costs) {
-  graph.lendsDonated = isa<FunctionOpInterface>(block.getParentOp()) &&
-                       block.getParent()->hasOneBlock();
   graph.secondsPerOperation = costs.getSecondsPerOperation();
   for (auto [step, op] : llvm::enumerate(block)) {
     opAt.push_back(OpId(ops.size()));

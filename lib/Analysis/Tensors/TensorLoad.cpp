@@ -6,6 +6,8 @@
 
 #include "Analysis/Tensors/TensorLoad.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace stow;
 
@@ -29,7 +31,19 @@ TensorLoad::TensorLoad(Block &block, TensorContext &context)
           bytes = std::max(bytes, context.peaks.contains(&inner)
                                       ? context.peaks[&inner]
                                       : TensorLoad(inner, context).peak);
-  addEmbeddings(sharing, graph, scratch);
+  // Where a donated argument is dead, there is that much more room.
+  std::vector<int64_t> taken(scratch.size() + 1);
+  for (const TensorGraph::Node &node : graph.nodes)
+    if (node.owner == TensorGraph::Owner::Donated &&
+        node.producer == TensorGraph::none && !node.readers.empty()) {
+      taken.front() += node.bytes;
+      taken[node.readers.back() + 1] -= node.bytes;
+    }
+  taken.pop_back();
+  std::partial_sum(taken.begin(), taken.end(), taken.begin());
+  for (auto [bytes, inner] : llvm::zip_equal(taken, scratch))
+    bytes += inner;
+  addEmbeddings(sharing, graph, taken);
   loads = sumLoads(sharing, scratch);
   peak = loads.empty() ? 0 : *llvm::max_element(loads);
   if (isa<RegionBranchOpInterface>(block.getParentOp()))

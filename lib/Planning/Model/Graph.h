@@ -154,8 +154,9 @@ struct Graph {
   /// Whether a loop may write an output over an input that dies in it.
   bool reusesInputs = true;
   double secondsPerOperation = 0;
-  /// Whether a donated argument lends its bytes once it is dead.
-  bool lendsDonated = false;
+  /// The share of the largest donated argument's bytes to count on once that is
+  /// dead.
+  double donatedShare = 0;
 };
 
 } // namespace stow::model

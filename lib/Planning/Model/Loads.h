@@ -36,6 +36,19 @@ public:
   }
 
   int64_t live = 0;
+  /// What the last op added while it ran.
+  int64_t growth = 0;
+
+  /// A dead argument has room for buffers that ops from `from` on make. The
+  /// bytes that it takes up are no part of what `run` returns.
+  struct Loan {
+    int64_t bytes = 0;
+    OpId from = 0;
+  } loan;
+  /// The sizes of some live buffers that could lie there.
+  using Borrowers = llvm::SmallVector<int64_t, 4>;
+  Borrowers borrowers;
+  void offer(Borrowers &list, ValueId buffer, int64_t bytes) const;
 
 private:
   const Graph &graph;
@@ -51,6 +64,10 @@ struct Loads {
 
   /// By op; `before` has one more entry, for the end.
   std::vector<int64_t> before, during;
+  LoadMeter::Loan loan;
+  /// By op: whether it adds bytes, and the meter's borrowers before it.
+  std::vector<bool> grows;
+  std::vector<LoadMeter::Borrowers> borrowers;
   /// By value: its bytes if it is a buffer that the block makes, or else zero.
   std::vector<int64_t> ownBytes;
   /// By buffer: the last op that uses it or a view of it.

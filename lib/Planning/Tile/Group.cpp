@@ -189,6 +189,8 @@ int64_t Group::arrange() {
   loop.deferred.clear();
   places.assign(steps.size(), -1);
   meter.live = loads.before[getFirst()];
+  meter.loan = loads.loan;
+  meter.borrowers = loads.borrowers[getFirst()];
   int64_t peak = 0;
   for (OpId id : run) {
     const Op &op = graph.ops[id];
@@ -206,6 +208,7 @@ int64_t Group::arrange() {
   }
 
   bytesAtEntry = meter.live;
+  borrowersAtEntry = meter.borrowers;
   for (const Member &member : loop.members) {
     meter.run(member.op);
     for (ValueId result : graph.ops[member.op].results)
@@ -315,7 +318,14 @@ int64_t Group::measureSlices() {
   for (const Output &output : loop.outputs)
     meter.hold(output.value);
   meter.live = 0;
-  int64_t peak = 0;
+  // An argument that the loop still reads lends nothing to it.
+  meter.loan = getFirst() >= loads.loan.from ? loads.loan : LoadMeter::Loan();
+  meter.borrowers = borrowersAtEntry;
+  for (const Output &output : loop.outputs)
+    if (!output.overwrites)
+      meter.offer(meter.borrowers, output.value,
+                  graph.values[output.value].bytes);
+  int64_t peak = -meter.loan.bytes;
   for (const Member &member : loop.members)
     peak = std::max(peak, meter.run(member.op));
   return peak;
@@ -331,7 +341,8 @@ std::optional<Group::Fit> Group::fit(int64_t target, Overhead most) {
           return graph.values[output.value].type == graph.values[input].type;
         }))
       growth -= graph.values[input].bytes;
-  if (outside > target || bytesAtEntry + std::max<int64_t>(growth, 0) > target)
+  if (outside > target ||
+      bytesAtEntry + std::max<int64_t>(growth, 0) - loads.loan.bytes > target)
     return std::nullopt;
 
   auto measure = [&](Slicing &slicing) -> std::optional<Fit> {

@@ -110,6 +110,7 @@ private:
   /// The inputs that nothing needs after the loop.
   llvm::SmallVector<ValueId> dyingInputs;
   int64_t bytesAtEntry = 0;
+  model::LoadMeter::Borrowers borrowersAtEntry;
 };
 
 } // namespace stow::tile

@@ -79,8 +79,7 @@ void Planner::tryLoops(OpId root, OpId lastExcess, int64_t target,
       const Prefix &rest = prefixes[first];
       // An op that takes no bytes may as well run ahead of the loop.
       if (first > lastExcess || !group.startsWithMember() ||
-          loads.during[first] == loads.before[first] ||
-          rest.cost + slack >= best.cost)
+          !loads.grows[first] || rest.cost + slack >= best.cost)
         continue;
       if (best.cost != unreachable && ++rivals > maxRivals)
         break;
@@ -114,7 +113,7 @@ bool Planner::solve(int64_t target, double slack) {
     else
       lastExcess = op;
     if (lastExcess && op - *lastExcess < Group::maxLength &&
-        loads.before[op + 1] <= target && canEndLoop(op))
+        loads.before[op + 1] - loads.loan.bytes <= target && canEndLoop(op))
       tryLoops(op, *lastExcess, target, slack);
     if (prefixes[op + 1].cost != unreachable)
       lastReached = op + 1;

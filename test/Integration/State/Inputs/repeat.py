@@ -41,7 +41,7 @@ def draw(kind, seed):
     count = math.prod(map(int, re.findall(r"(\d+)x", kind)))
     rows = int(re.search(r"\d+", kind)[0])
     return [
-        [rng.randint(-8, 8) / 32 for _ in range(count // rows)] for _ in range(rows)
+        [rng.randint(-8, 8) / 33 for _ in range(count // rows)] for _ in range(rows)
     ]
 
 
@@ -103,7 +103,7 @@ def main():
     )
     plain = pipe(["mlir-opt", f"--one-shot-bufferize={STOCK}"], plain)
     expected = execute(add_caller(plain, arguments, results, count, False))
-    assert len(set(expected.split())) == count * len(results)
+    assert len(set(expected.split())) == count * len(results), expected
     for options in PIPELINES:
         planned = pipe(["stow-opt", f"--stow-pipeline={options}"], text)
         got = execute(add_caller(planned, arguments, results, count, True))
