@@ -210,9 +210,10 @@ void Trials::emitRemarks() {
       return;
     note << remark::metric("Fuses", trial.decisions.fuses)
          << remark::metric("Recomputes", trial.decisions.recomputes)
-         << remark::metric("SparesDonated", trial.decisions.sparesDonated)
          << remark::metric("Loops", trial.tiles.loops.size())
          << remark::metric("Estimate", estimatePeak(trial));
+    if (hasDonatedTensors)
+      note << remark::metric("SparesDonated", trial.decisions.sparesDonated);
     for (const std::optional<Candidate *> &smallest : trial.smallest) {
       if (!smallest || !*smallest)
         continue;

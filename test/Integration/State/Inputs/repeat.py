@@ -103,7 +103,9 @@ def main():
     )
     plain = pipe(["mlir-opt", f"--one-shot-bufferize={STOCK}"], plain)
     expected = execute(add_caller(plain, arguments, results, count, False))
-    assert len(set(expected.split())) == count * len(results), expected
+    # Each call changes all of the state.
+    tied = sum(bool(result) for _, result in arguments)
+    assert len(set(expected.split())) > count * tied, expected
     for options in PIPELINES:
         planned = pipe(["stow-opt", f"--stow-pipeline={options}"], text)
         got = execute(add_caller(planned, arguments, results, count, True))

@@ -260,7 +260,8 @@ class ControlFlow(Assembly, Floats, Sizes, State):
         if self.rng.random() < 0.4:
             other = self.pick(state.type)
             self.scope.tensors += self.mix(state.type, [(state, SAME), (other, SAME)])
-            return self.scope.tensors[-1]
+            if self.scope.tensors[-1].type == state.type:
+                return self.scope.tensors[-1]
         return self.pick(state.type)
 
     def function(self, header, counter, buffers, tensors, marked, size=None, kept=0):
