@@ -32,6 +32,11 @@ BufferSharing stow::findOverwrites(const TensorGraph &graph) {
   BufferSharing sharing;
   sharing.tensors.resize(graph.nodes.size());
   llvm::BitVector taken(graph.nodes.size());
+  // What has been stored may lie in the state, which must then stay as it is.
+  for (Tie tie : graph.ties)
+    if (unsigned stored = graph.find(tie.use->get());
+        stored != TensorGraph::none)
+      taken.set(stored);
   for (auto [node, tensor] : llvm::zip_equal(graph.nodes, sharing.tensors)) {
     if (node.producer == TensorGraph::none)
       continue;
