@@ -149,7 +149,8 @@ function showFigures() {
   if (suggested.length)
     add("Could be aliased", sumSizes(suggested), `in ${formatCount(suggested.length, "donated argument")}`);
   const { refusal } = plan;
-  if (refusal?.least_budget !== undefined && refusal.function === shown.function.name && refusal.pool === pool.name) {
+  const isRefused = refusal && refusal.function === shown.function.name && refusal.pool === pool.name;
+  if (isRefused && refusal.least_budget !== undefined) {
     add("Least budget", formatBytes(refusal.least_budget), refusal.cause);
     const other = refusal.without_swaps;
     if (other)
