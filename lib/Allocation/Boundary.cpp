@@ -103,7 +103,7 @@ void stow::markNewResults(FunctionOpInterface function,
   SmallVector<Operation *> exits = getExits(function);
   markResults(function, [&](unsigned index) {
     auto type = dyn_cast<MemRefType>(function.getResultTypes()[index]);
-    return type && llvm::all_of(exits, [&](Operation *exit) {
+    return type && !exits.empty() && llvm::all_of(exits, [&](Operation *exit) {
              Value returned = exit->getOperand(index);
              return isOnHost(returned, symbols) ||
                     (results.isHandedOver(returned) &&

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Allocation/Steps.h"
+#include "Dialect/ValueKinds.h"
 #include "Planning/Offsets/Coverage.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
@@ -242,7 +243,7 @@ SmallVector<Donor> FrameSolver::findDonors(const FramePlan &frame) {
   DataLayout layout = DataLayout::closest(function);
   for (auto [index, argument] : llvm::enumerate(function.getArguments())) {
     auto type = dyn_cast<MemRefType>(argument.getType());
-    if (!type || !function.getArgAttr(index, annotation::donate) ||
+    if (!type || !isDonated(function, index) ||
         function.getArgAttr(index, annotation::pool) ||
         !type.hasStaticShape() || !type.getLayout().isIdentity() ||
         type.getMemorySpace() != pools[frame.pool].space ||
@@ -256,7 +257,7 @@ SmallVector<Donor> FrameSolver::findDonors(const FramePlan &frame) {
       continue;
     // It is free once the op of the body that holds its last use is over.
     int64_t freeFrom = 0;
-    if (!fate.alive.empty()) {
+    if (!argument.use_empty()) {
       int64_t last = fate.alive.getHull().end;
       for (Operation *op = nullptr;
            !op || op->getParentOp() != function.getOperation(); ++last)

@@ -62,14 +62,15 @@ static void unwrapScalars(Operation *root) {
 /// An in-place `insert_slice` leaves a copy from a view to an equal view.
 static void eraseSelfCopies(Operation *root) {
   root->walk([](memref::CopyOp copy) {
-    auto source = copy.getSource().getDefiningOp<memref::SubViewOp>();
-    auto target = copy.getTarget().getDefiningOp<memref::SubViewOp>();
-    if ((copy.getSource().getType() == copy.getTarget().getType() &&
-         getWholeBuffer(copy.getSource()) ==
-             getWholeBuffer(copy.getTarget())) ||
-        (source && target &&
-         OperationEquivalence::isEquivalentTo(
-             source, target, OperationEquivalence::IgnoreLocations)))
+    Value from = getWholeBuffer(copy.getSource());
+    Value to = getWholeBuffer(copy.getTarget());
+    auto source = from.getDefiningOp<memref::SubViewOp>();
+    auto target = to.getDefiningOp<memref::SubViewOp>();
+    if (copy.getSource().getType() == copy.getTarget().getType() &&
+        (from == to ||
+         (source && target &&
+          OperationEquivalence::isEquivalentTo(
+              source, target, OperationEquivalence::IgnoreLocations))))
       copy.erase();
   });
 }

@@ -60,8 +60,31 @@ static void lowerElementwise(Operation *op) {
   op->erase();
 }
 
+/// A fill can be computed in any buffer, where a constant has to be copied.
+static void fillSplatDestinations(linalg::LinalgOp op) {
+  for (OpOperand &init : op.getDpsInitsMutable()) {
+    SplatElementsAttr splat;
+    auto type = dyn_cast<RankedTensorType>(init.get().getType());
+    if (!type || type.getEncoding() ||
+        !type.getElementType().isSignlessIntOrFloat() ||
+        !matchPattern(init.get(), m_Constant(&splat)))
+      continue;
+    ImplicitLocOpBuilder b(op.getLoc(), getPlaceAhead(op));
+    Operation *constant = init.get().getDefiningOp();
+    Value element =
+        arith::ConstantOp::create(b, splat.getSplatValue<TypedAttr>());
+    Value empty = tensor::EmptyOp::create(b, type, ValueRange());
+    init.set(linalg::FillOp::create(b, element, empty).getResult(0));
+    if (constant->use_empty())
+      constant->erase();
+  }
+}
+
 void stow::lowerElementwiseOps(Operation *root) {
   root->walk([](Operation *op) {
+    if (auto structured = dyn_cast<linalg::LinalgOp>(op);
+        structured && !op->hasAttr(annotation::keep))
+      return fillSplatDestinations(structured);
     if (OpTrait::hasElementwiseMappableTraits(op) && op->getNumResults() > 0 &&
         llvm::all_of(op->getResultTypes(), llvm::IsaPred<RankedTensorType>) &&
         llvm::none_of(op->getOperandTypes(), llvm::IsaPred<UnrankedTensorType>))

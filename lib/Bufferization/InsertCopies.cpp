@@ -70,6 +70,7 @@ private:
   bool isHarmless(OpOperand &use, OpOperand &target);
   bool overwrites(OpOperand &use, Value part);
   bool isAccessedAsState(Value tensor, Operation *op);
+  bool isExpendable(OpOperand &use);
   bool forEachAlias(Value tensor, Operation *op,
                     function_ref<bool(Value)> visit);
   Value copyBefore(Operation *op, Value tensor, bool needsContents);
@@ -229,6 +230,19 @@ bool CopyInserter::isAccessedAsState(Value tensor, Operation *op) {
         view && &aliases.getGroup(view) == &group)
       return true;
   return false;
+}
+
+/// Whether the function owns the bytes of `use`, and has no more need of them.
+bool CopyInserter::isExpendable(OpOperand &use) {
+  Operation *op = use.getOwner();
+  TensorAliases::Group &group = aliases.getGroup(use.get());
+  auto isThis = [&](OpOperand &other) { return &other == &use; };
+  return aliases[use.get()].madeAt >= liveness.getPrivateSince(op) &&
+         !group.isFrozen && !group.isState && group.arguments.empty() &&
+         forEachAlias(use.get(), op, [&](Value other) {
+           return !liveness.isUsedBy(other, op, isThis) &&
+                  !liveness.isReadAfter(other, op, isThis);
+         });
 }
 
 static LogicalResult refuseWrite(OpOperand &target, Value origin) {
@@ -496,6 +510,8 @@ LogicalResult CopyInserter::visit(Operation *op) {
       continue;
     if (accesses.writes(use) && failed(write(use)))
       return failure();
+    if (!accesses.writes(use) && signatures.mayLend(use) && !isExpendable(use))
+      signatures.withdrawDonation(use);
     if (accesses.exposes(use))
       aliases.getGroup(use.get()).isFrozen = true;
   }
@@ -511,11 +527,9 @@ LogicalResult CopyInserter::visit(Operation *op) {
 void CopyInserter::narrowSignature() {
   DenseMap<TensorAliases::Group *, unsigned> numAliasedIn;
   for (BlockArgument argument : function.getArguments()) {
-    // The planner may lend the bytes of a donated argument to other buffers.
     unsigned index = argument.getArgNumber();
     bool isAliased = !!function.getArgAttr(index, annotation::alias);
-    if (isAliased || (!function.isPrivate() &&
-                      function.getArgAttr(index, annotation::donate)))
+    if (isAliased)
       written.set(index);
     if (isAliased && isTensor(argument))
       ++numAliasedIn[&aliases.getGroup(argument)];

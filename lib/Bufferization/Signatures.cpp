@@ -31,10 +31,12 @@ static Signature assumeWorst(FunctionOpInterface function, bool isClosed) {
         index, BufferizationDialect::kWritableAttrName);
     auto access = function.getArgAttrOfType<StringAttr>(
         index, BufferizationDialect::kBufferAccessAttrName);
-    bool mayWrite = writable
-                        ? writable.getValue()
-                        : isClosed || function.isExternal() ||
-                              function.getArgAttr(index, annotation::donate);
+    bool mayWrite = writable ? writable.getValue()
+                             : isClosed || function.isExternal() ||
+                                   isDonated(function, index);
+    // Upstream's mark, which has the last word, will be gone.
+    if (!mayWrite)
+      function.removeArgAttr(index, annotation::donate);
     if (access && function.isExternal())
       mayWrite = access.strref().contains("write");
     signature.mayWrite.push_back(mayWrite);
@@ -101,6 +103,26 @@ const Signature *Signatures::findCallee(Operation *op) {
     return nullptr;
   auto callee = signatures.find(call.resolveCallableInTable(&symbols));
   return callee == signatures.end() ? nullptr : &callee->second;
+}
+
+std::pair<FunctionOpInterface, unsigned>
+Signatures::findArgument(OpOperand &use) {
+  auto call = cast<CallOpInterface>(use.getOwner());
+  return {cast<FunctionOpInterface>(call.resolveCallableInTable(&symbols)),
+          use.getOperandNumber() -
+              call.getArgOperands().getBeginOperandIndex()};
+}
+
+bool Signatures::mayLend(OpOperand &use) {
+  if (!findCallee(use.getOwner()))
+    return false;
+  auto [callee, index] = findArgument(use);
+  return isDonated(callee, index);
+}
+
+void Signatures::withdrawDonation(OpOperand &use) {
+  auto [callee, index] = findArgument(use);
+  callee.removeArgAttr(index, annotation::donate);
 }
 
 static Value copyToNewBuffer(OpBuilder &builder, Value source) {

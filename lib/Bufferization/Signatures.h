@@ -50,6 +50,12 @@ public:
   /// Null if `op` is not a direct call of one of the functions.
   const Signature *findCallee(mlir::Operation *op);
 
+  /// Whether `use` is passed as a donated argument, whose bytes the planner may
+  /// lend to other buffers. That is not worth a copy, so a caller that still
+  /// needs the tensor withdraws the donation.
+  bool mayLend(mlir::OpOperand &use);
+  void withdrawDonation(mlir::OpOperand &use);
+
   /// Once bufferized, lets each call's aliased results be its operands.
   void forwardAliasedResults();
 
@@ -58,6 +64,8 @@ public:
   void establishOwners();
 
 private:
+  std::pair<mlir::FunctionOpInterface, unsigned>
+  findArgument(mlir::OpOperand &use);
   bool isNew(mlir::Value buffer, mlir::Operation *exit);
   void tieResults(mlir::FunctionOpInterface function, mlir::Operation *exit);
 

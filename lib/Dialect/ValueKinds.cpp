@@ -92,6 +92,13 @@ stow::getAliases(FunctionOpInterface function) {
   return aliases;
 }
 
+bool stow::isDonated(FunctionOpInterface function, unsigned argument) {
+  auto writable =
+      function.getArgAttrOfType<BoolAttr>(argument, "bufferization.writable");
+  return function.getArgAttr(argument, annotation::donate) &&
+         (!writable || writable.getValue());
+}
+
 Value stow::getWholeBuffer(Value value) {
   while (isa_and_present<memref::CastOp, memref::CollapseShapeOp,
                          memref::ExpandShapeOp>(value.getDefiningOp()))

@@ -50,6 +50,9 @@ struct AliasedResult {
 };
 llvm::SmallVector<AliasedResult> getAliases(mlir::FunctionOpInterface function);
 
+/// Whether the argument is `stow.donate`, and not also declared read-only.
+bool isDonated(mlir::FunctionOpInterface function, unsigned argument);
+
 /// The buffer of which `value` is a view that leaves nothing out.
 mlir::Value getWholeBuffer(mlir::Value value);
 

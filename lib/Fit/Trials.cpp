@@ -12,6 +12,7 @@
 #include "Bufferization/Bufferize.h"
 #include "Conversion/GPU/Stacks.h"
 #include "Conversion/LowerTensors.h"
+#include "Dialect/ValueKinds.h"
 #include "Fit/DiagnosticCapture.h"
 #include "Fit/Fit.h"
 #include "Scheduling/Schedule.h"
@@ -34,7 +35,7 @@ Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
   module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
       hasDonatedTensors |= options.bufferizes && isa<TensorType>(type) &&
-                           function.getArgAttr(index, annotation::donate);
+                           isDonated(function, index);
     return WalkResult::skip();
   });
 }

@@ -51,8 +51,7 @@ std::vector<view::Alias> stow::suggestAliases(FunctionOpInterface function) {
     return {};
   DenseMap<Type, std::deque<unsigned>> donated;
   for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
-    if (isa<MemRefType>(type) &&
-        function.getArgAttr(index, annotation::donate) &&
+    if (isa<MemRefType>(type) && isDonated(function, index) &&
         !function.getArgAttr(index, annotation::alias))
       donated[type].push_back(index);
 

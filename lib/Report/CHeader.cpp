@@ -145,8 +145,7 @@ SmallVector<Parameter> FunctionPrinter::getParameters() {
     else
       parameters.push_back(
           {"arg" + std::to_string(number), argument.getType(),
-           uses.isReadOnly(argument) &&
-                   !function.getArgAttr(number, annotation::donate)
+           uses.isReadOnly(argument) && !isDonated(function, number)
                ? Role::Input
                : Role::Written,
            pool});

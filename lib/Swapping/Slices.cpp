@@ -150,7 +150,8 @@ static void swapIn(Value view, ArrayRef<OpOperand *> reads, Attribute space) {
     read->set(copy);
 }
 
-Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
+Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools,
+                           bool mayStride) {
   Slicing slicing;
   SymbolTableCollection symbols;
   module.walk([&](FunctionOpInterface function) {
@@ -177,22 +178,17 @@ Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
         continue;
       const Pool &pool = pools[findDevicePool(pools, type.getMemorySpace())];
       int64_t size = getByteSize(type, layout).value_or(INT64_MAX);
-      // A row of a cache is seldom contiguous, and is worth a strided copy.
-      auto argument = dyn_cast<BlockArgument>(root);
-      bool isState = argument && function.getArgAttr(argument.getArgNumber(),
-                                                     annotation::alias);
-      auto note = [&](Value view) {
-        bool isContiguous = memref::isStaticShapeAndContiguousRowMajor(
-            cast<MemRefType>(view.getType()));
-        slicing.isAny = true;
-        slicing.isStrided |= !isContiguous && !isState;
-      };
       Slices slices = findSlices(root, size, layout);
-      for (auto &[view, reads] : slices) {
+      if (!mayStride &&
+          !llvm::all_of(llvm::make_first_range(slices), [](Value view) {
+            return memref::isStaticShapeAndContiguousRowMajor(
+                cast<MemRefType>(view.getType()));
+          }))
+        continue;
+      for (auto &[view, reads] : slices)
         swapIn(view, reads, pool.space);
-        note(view);
-      }
-      if (!argument || !isOrdered || !slices.empty())
+      slicing.isAny |= !slices.empty();
+      if (!isa<BlockArgument>(root) || !isOrdered || !slices.empty())
         continue;
       // Ops share a copy if no other op needs the buffer in between.
       Updates updates = findUpdates(root, size, layout);
@@ -209,7 +205,7 @@ Slicing stow::swapInSlices(ModuleOp module, ArrayRef<Pool> pools) {
         if (!view)
           continue;
         slicing.writesBack |= swapAround(run, view, pool.space);
-        note(view);
+        slicing.isAny = true;
       }
     }
   });

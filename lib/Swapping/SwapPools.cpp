@@ -57,9 +57,9 @@ FailureOr<SwappedModule> stow::swapPools(ModuleOp module,
     return whole;
 
   OwningOpRef<ModuleOp> copy = cloneDetached(module);
-  Slicing slicing = swapInSlices(*copy, whole->plan.pools);
-  // Not every back end can copy a strided slice, so that is a last resort.
-  if (!slicing.isAny || (slicing.isStrided && getExcess(whole->plan) == 0))
+  Slicing slicing = swapInSlices(*copy, whole->plan.pools,
+                                 /*mayStride=*/getExcess(whole->plan) > 0);
+  if (!slicing.isAny)
     return whole;
   FailureOr<SwappedModule> sliced = swapInTurn(*copy, options, swaps, usesHost);
   if (failed(sliced))

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/ValueKinds.h"
 #include "Verify/Checks.h"
 #include "stow/Dialect/Annotations.h"
 
@@ -26,7 +27,7 @@ LogicalResult verify::checkBorrows(const Function &function) {
     auto donor = dyn_cast<BlockArgument>(borrow.getBuffer());
     if (!donor || donor.getOwner() != &body ||
         !op.getFunctionBody().hasOneBlock() ||
-        !op.getArgAttr(donor.getArgNumber(), annotation::donate) ||
+        !isDonated(op, donor.getArgNumber()) ||
         borrows.try_emplace(donor, borrow).first->second != borrow)
       return emitError(borrow.getLoc(),
                        "only an argument marked 'stow.donate' can be borrowed, "

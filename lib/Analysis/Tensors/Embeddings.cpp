@@ -123,8 +123,7 @@ bool EmbeddingFinder::isFreeFrom(EmbeddingCandidate &candidate, Value tensor,
       } else if (graph.getStep(user) < candidate.step) {
         if (Value next = ways.getSuccessor(use); next && !graph.isWhole(next))
           return false;
-      } else if (user == entry && embedding.reshapes.empty() &&
-                 isPlace(use.get()) && !getResultFor(use) &&
+      } else if (user == entry && isPlace(use.get()) && !getResultFor(use) &&
                  compareStepping(use, *getDestination(embedding.entry)) ==
                      Stepping::Same) {
         embedding.destination = use.get();
@@ -181,10 +180,13 @@ void EmbeddingFinder::embedInTie(Tie tie) {
     // Only an op that reads the old value in step surely has its dynamic size.
     if ((loaded != none && loaded > candidate.step) ||
         !isFreeFrom(candidate, target,
-                    [&](Value value) { return value == target; }) ||
+                    [&](Value value) { return graph.isWhole(value); }) ||
         (!type.hasStaticShape() && !candidate.embedding.destination))
       continue;
-    candidate.embedding.destination = target;
+    if (candidate.embedding.destination)
+      candidate.embedding.reshapes.clear();
+    else
+      candidate.embedding.destination = target;
     moveBytes(candidate, none);
     commit(candidate, none);
     for (unsigned node : candidate.path)
@@ -227,7 +229,12 @@ void EmbeddingFinder::embedInSlice(SubsetInsertionOpInterface insert) {
   for (EmbeddingCandidate &candidate :
        ways.findCandidates(source, place, /*mayEnterAtAssembly=*/false)) {
     if (!candidate.embedding.laterUses.empty() ||
-        (!isEmpty && !isFreeFrom(candidate, whole, isPlace)) ||
+        (!isEmpty &&
+         !isFreeFrom(candidate, whole,
+                     [&](Value value) {
+                       return candidate.embedding.reshapes.empty() &&
+                              isPlace(value);
+                     })) ||
         !llvm::all_of(insert.getValuesNeededToBuildSubsetExtraction(),
                       [&](Value value) { return hoist(value, candidate); }))
       continue;

@@ -187,8 +187,15 @@ SharedState::Accesses SharedState::Builder::findOwnAccesses(Operation *op) {
 
   if (isa<CallOpInterface>(op)) {
     FunctionOpInterface callee = getKnownCallee(op);
-    if (callee && !callee.isExternal())
+    if (callee && !callee.isExternal()) {
+      // These writes are not in the callee's body yet.
+      for (auto [index, operand] :
+           llvm::enumerate(cast<CallOpInterface>(op).getArgOperands()))
+        if (isBuffer(operand) && (isDonated(callee, index) ||
+                                  callee.getArgAttr(index, annotation::alias)))
+          add(own.writes, locate(operand));
       return own;
+    }
     own.reads = own.writes = callee ? visibleOutside : everything;
   } else if (isa<RegionBranchOpInterface>(op) ||
              op->hasTrait<OpTrait::IsTerminator>()) {

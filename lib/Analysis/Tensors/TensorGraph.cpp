@@ -172,8 +172,7 @@ static Owner getArgumentOwner(BlockArgument argument) {
   unsigned index = argument.getArgNumber();
   if (function.getArgAttr(index, annotation::alias))
     return Owner::Tied;
-  if (function.getArgAttr(index, annotation::donate) &&
-      !function->hasAttr(sparesDonated))
+  if (isDonated(function, index) && !function->hasAttr(sparesDonated))
     return Owner::Donated;
   return function.isPublic() &&
                  !function.getArgAttr(

@@ -19,10 +19,13 @@ using namespace stow;
 static bool isUsedAfter(Value value, Operation *op) {
   Block *block = value.getParentBlock();
   op = block->findAncestorOpInBlock(*op);
-  return !op || llvm::any_of(value.getUsers(), [&](Operation *user) {
-    Operation *outer = block->findAncestorOpInBlock(*user);
-    return !readsOnlyShape(user) && (!outer || op->isBeforeInBlock(outer));
-  });
+  Operation *source = value.getDefiningOp();
+  return !op || (source && !source->isBeforeInBlock(op)) ||
+         llvm::any_of(value.getUsers(), [&](Operation *user) {
+           Operation *outer = block->findAncestorOpInBlock(*user);
+           return !readsOnlyShape(user) &&
+                  (!outer || op->isBeforeInBlock(outer));
+         });
 }
 
 /// What another branch yields in place of `yielded`, if it dies in the op.
@@ -42,6 +45,53 @@ static Value findPassedTensor(OpOperand &yielded) {
   return {};
 }
 
+/// The load that `store` is paired with, if that may be updated.
+static Value findLoad(bufferization::MaterializeInDestinationOp store) {
+  bufferization::ToTensorOp last;
+  for (Operation *user : store.getDest().getUsers())
+    if (auto load = dyn_cast<bufferization::ToTensorOp>(user);
+        load && load->hasAttr(annotation::state) &&
+        load->getBlock() == store->getBlock() && load->isBeforeInBlock(store) &&
+        (!last || last->isBeforeInBlock(load)))
+      last = load;
+  return last && last.getWritable() ? last : Value();
+}
+
+/// The tensor in whose buffer the value of `use` has to end up, or null.
+static Value findTarget(OpOperand &use) {
+  Operation *user = use.getOwner(), *parent = user->getParentOp();
+  if (auto store = dyn_cast<bufferization::MaterializeInDestinationOp>(user))
+    return store->hasAttr(annotation::state) ? findLoad(store) : Value();
+  if (!user->hasTrait<OpTrait::ReturnLike>())
+    return {};
+
+  unsigned index = use.getOperandNumber();
+  if (auto function = dyn_cast<FunctionOpInterface>(parent)) {
+    for (auto [argument, result] : getAliases(function))
+      if (result == index)
+        return function.getArgument(argument);
+    return {};
+  }
+  if (isa<LoopLikeOpInterface>(parent)) {
+    Block::BlockArgListType carried = user->getBlock()->getArguments();
+    return user->getNumOperands() <= carried.size()
+               ? carried.take_back(user->getNumOperands())[index]
+               : Value();
+  }
+  if (!isa<RegionBranchOpInterface>(parent) || index >= parent->getNumResults())
+    return {};
+  if (Value passed = findPassedTensor(use))
+    return passed;
+
+  // A branch computes its result where the op's result has to go.
+  for (OpOperand &outer : parent->getResult(index).getUses())
+    if (Value target = findTarget(outer);
+        target && outer.getOwner()->getBlock() == parent->getBlock() &&
+        !isUsedAfter(target, parent))
+      return target;
+  return {};
+}
+
 SmallVector<Tie> stow::findTies(Block &block) {
   SmallVector<Tie> ties;
   auto add = [&](OpOperand &use, Value target) {
@@ -49,34 +99,20 @@ SmallVector<Tie> stow::findTies(Block &block) {
         use.get().getType() == target.getType() && use.get() != target)
       ties.push_back({&use, target});
   };
-  DenseMap<Value, Value> loaded;
-  for (Operation &op : block) {
-    if (!op.getDiscardableAttr(annotation::state))
-      continue;
-    if (auto load = dyn_cast<bufferization::ToTensorOp>(op))
-      loaded[load.getBuffer()] = load.getWritable() ? load : Value();
-    else if (auto store =
-                 dyn_cast<bufferization::MaterializeInDestinationOp>(op))
-      add(store.getSourceMutable(), loaded.lookup(store.getDest()));
-  }
-
+  for (auto store : block.getOps<bufferization::MaterializeInDestinationOp>())
+    add(store.getSourceMutable(), findTarget(store.getSourceMutable()));
   if (block.empty() || !block.back().hasTrait<OpTrait::ReturnLike>())
     return ties;
-  Operation *exit = &block.back(), *parent = block.getParentOp();
-  if (auto function = dyn_cast<FunctionOpInterface>(parent)) {
+
+  // A function may have thousands of results.
+  Operation *exit = &block.back();
+  if (auto function = dyn_cast<FunctionOpInterface>(block.getParentOp()))
     for (auto [argument, result] : getAliases(function))
       add(exit->getOpOperand(result), function.getArgument(argument));
-  } else if (isa<LoopLikeOpInterface>(parent)) {
-    if (exit->getNumOperands() <= block.getNumArguments())
-      for (auto [yielded, carried] : llvm::zip_equal(
-               exit->getOpOperands(),
-               block.getArguments().take_back(exit->getNumOperands())))
-        add(yielded, carried);
-  } else if (isa<RegionBranchOpInterface>(parent)) {
+  else
     for (OpOperand &yielded : exit->getOpOperands())
       if (isa<TensorType>(yielded.get().getType()))
-        add(yielded, findPassedTensor(yielded));
-  }
+        add(yielded, findTarget(yielded));
   return ties;
 }
 
