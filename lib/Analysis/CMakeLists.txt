@@ -17,6 +17,7 @@ stow_add_library(StowAnalysis
   Tensors/Derivations.cpp
   Tensors/EmbeddingCandidates.cpp
   Tensors/Embeddings.cpp
+  Tensors/ExtentSources.cpp
   Tensors/Forwarding.cpp
   Tensors/OpGraph.cpp
   Tensors/PartitionRoles.cpp

@@ -16,6 +16,7 @@ stow_add_library(StowConversion
   QuantizedSignatures.cpp
   Raise.cpp
   ShuffleRecipe.cpp
+  Tosa/Broadcasts.cpp
   Tosa/ControlFlow.cpp
   Tosa/Legality.cpp
   Tosa/LowerTosa.cpp

@@ -73,6 +73,10 @@ static bool isSeconds(Attribute attr) {
          number.getValueAsDouble() <= 1e100;
 }
 
+static bool isShare(Attribute attr) {
+  return isSeconds(attr) && cast<FloatAttr>(attr).getValueAsDouble() <= 1;
+}
+
 static bool isLifelongKind(Attribute attr) {
   auto kind = dyn_cast<StringAttr>(attr);
   return kind && (kind == "start" || kind == "end" || kind == "all");
@@ -121,6 +125,7 @@ static constexpr Rule rules[] = {
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
+    {annotation::taken, OnInnerOp, innerOp, isShare, "a number from 0.0 to 1.0"},
     {annotation::state, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::stream, OnInnerOp, innerOp, isStream,
      "a non-negative integer below 2^31"},

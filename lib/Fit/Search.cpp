@@ -71,7 +71,7 @@ Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
       Decisions decisions{fuses, /*recomputes=*/level != Plain, {}, spares};
       if (level != Plain)
         decisions.tiles = level == Lavish
-                              ? TileGoal{0, mostExtraWork, /*rounds=*/2,
+                              ? TileGoal{0, mostExtraWork,
                                          /*donatedShare=*/0.75}
                               : TileGoal();
       trial = trials.get(decisions);

@@ -43,6 +43,9 @@ stow_add_library(StowPlanning
   Swap/Gaps.cpp
   Swap/Scheduler.cpp
   Swap/Solver.cpp
+  Tile/Cascade.cpp
   Tile/Group.cpp
+  Tile/Loop.cpp
   Tile/Planner.cpp
+  Tile/Split.cpp
 )

@@ -3,6 +3,7 @@ stow_add_library(StowScheduling
   Recompute.cpp
   Reorder.cpp
   Schedule.cpp
+  SliceBuilder.cpp
   TileBlocks.cpp
 
   USES_MLIR LINK_LIBS StowBufferization

@@ -6,14 +6,17 @@
 
 #include "Scheduling/TileBlocks.h"
 
+#include "Analysis/Tensors/ExtentSources.h"
 #include "Planning/Model/Loads.h"
 #include "Scheduling/LoopBuilder.h"
+#include "Scheduling/SliceBuilder.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "stow/Dialect/Annotations.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace stow;
@@ -34,6 +37,7 @@ static void resolveShapes(Operation *function) {
       queries, std::move(patterns),
       GreedyRewriteConfig().setStrictness(
           GreedyRewriteStrictness::ExistingAndNewOps));
+  askExtentSources(function);
 }
 
 /// The blocks in `op` that run one after another, and may be tiled.
@@ -46,46 +50,51 @@ static SmallVector<Block *> getInnerBlocks(Operation *op) {
 }
 
 namespace {
+/// The peak of a block, and what keeps it from being lower.
+struct Reached {
+  int64_t peak = 0;
+  std::vector<TileLimit> limits;
+};
+
 class Tiler {
 public:
-  Tiler(Operation *function, double extraWork, double donatedShare)
-      : context(function), extraWork(extraWork), donatedShare(donatedShare),
+  Tiler(FunctionOpInterface function, double donatedShare)
+      : context(function), name(function.getNameAttr()), donatedShare(donatedShare),
         isOrdered(runsInProgramOrder(function)) {}
 
-  /// Returns the peak that it reached.
-  int64_t tileInside(Operation *op, int64_t target);
+  Reached tileInside(Operation *op, int64_t target, double extraWork);
 
   std::vector<TiledLoop> loops;
 
 private:
-  int64_t getLowestPeakInside(Operation *op);
-  BlockGraph readBlock(Block &block);
-  int64_t tileBlock(Block &block, int64_t target);
+  int64_t getLowestPeakInside(Operation *op, double extraWork);
+  BlockGraph readBlock(Block &block, double extraWork);
+  Reached tileBlock(Block &block, int64_t target, double extraWork);
 
   TensorContext context;
-  double extraWork, donatedShare;
-  bool isOrdered;
+  StringAttr name;
+  double donatedShare;
+  bool isOrdered, isInTiledLoop = false;
   DenseMap<Block *, int64_t> lowestPeaks;
 };
 } // namespace
 
-BlockGraph Tiler::readBlock(Block &block) {
+BlockGraph Tiler::readBlock(Block &block, double extraWork) {
   BlockGraph source(block, context);
   source.addAxes();
   for (auto [op, node] : llvm::zip_equal(source.ops, source.graph.ops))
-    node.scratch = getLowestPeakInside(op);
+    node.scratch = getLowestPeakInside(op, extraWork);
   source.graph.reusesInputs = isOrdered;
   if (isOrdered && block.getParent()->hasOneBlock())
     source.graph.donatedShare = donatedShare;
   return source;
 }
 
-int64_t Tiler::getLowestPeakInside(Operation *op) {
+int64_t Tiler::getLowestPeakInside(Operation *op, double extraWork) {
   int64_t peak = 0;
   for (Block *block : getInnerBlocks(op)) {
     if (!lowestPeaks.contains(block)) {
-      int64_t lowest =
-          tile::planLoops(readBlock(*block).graph, 0, extraWork).peak;
+      int64_t lowest = tile::planLoops(readBlock(*block, extraWork).graph, 0, extraWork).peak;
       lowestPeaks[block] = lowest;
     }
     peak = std::max(peak, lowestPeaks[block]);
@@ -93,36 +102,58 @@ int64_t Tiler::getLowestPeakInside(Operation *op) {
   return peak;
 }
 
-int64_t Tiler::tileBlock(Block &block, int64_t target) {
-  BlockGraph source = readBlock(block);
+Reached Tiler::tileBlock(Block &block, int64_t target, double extraWork) {
+  BlockGraph source = readBlock(block, extraWork);
   tile::Plan plan = tile::planLoops(source.graph, target, extraWork);
   // Bufferization may do as well by writing parts straight into their whole.
-  if (source.load.peak <= plan.peak)
-    plan = {{}, source.load.peak};
+  if (source.load.peak <= plan.peak) {
+    plan.loops.clear();
+    plan.peak = source.load.peak;
+  }
+
+  Reached reached{plan.peak};
+  for (const tile::Limit &limit : plan.limits) {
+    Operation *op = source.ops[limit.op];
+    if (source.graph.ops[limit.op].scratch == 0)
+      reached.limits.push_back({name, op->getName(), op->getLoc(), limit});
+  }
 
   // Loops and branches were counted at their lowest; they get what is left.
   model::Loads loads(source.graph);
-  for (auto [op, node, load] :
-       llvm::zip(source.ops, source.graph.ops, loads.during))
-    if (node.scratch != 0)
-      tileInside(op, std::max(target, plan.peak) - (load - node.scratch));
+  for (auto [op, node, load] : llvm::zip(source.ops, source.graph.ops, loads.during)) {
+    if (node.scratch == 0)
+      continue;
+    int64_t outside = load - node.scratch;
+    for (TileLimit &inner :
+         tileInside(op, std::max(target, plan.peak - 1) - outside, extraWork).limits) {
+      inner.limit.bytes += outside;
+      inner.limit.wholeBytes += outside;
+      reached.limits.push_back(inner);
+    }
+  }
 
   for (const tile::Loop &loop : plan.loops) {
+    const tile::Member &last = loop.members.back();
     scf::ForOp forOp = buildLoop(source, loop);
-    loops.push_back(
-        {forOp.getLoc(), loop.members.size(), loop.members.back().window.size});
-    // One position of a dynamic axis may be the whole model for one sample.
-    if (!forOp.getStaticTripCount())
-      tileInside(forOp, target - loop.wholeBytes);
+    loops.push_back({forOp.getLoc(), loop.members.size(), last.window.size,
+                     source.graph.ops[last.op].axes[last.axis].loop, loop.rings.size()});
+    if (!loop.bodyTarget)
+      continue;
+    llvm::SaveAndRestore inner(isInTiledLoop, true);
+    Reached body = tileInside(forOp, *loop.bodyTarget,
+                              inner.get() ? extraWork : extraWork * tile::bodyWorkFactor);
+    reached.peak = std::max(reached.peak, loop.wholeBytes + body.peak);
   }
-  return plan.peak;
+  return reached;
 }
 
-int64_t Tiler::tileInside(Operation *op, int64_t target) {
-  int64_t peak = 0;
+Reached Tiler::tileInside(Operation *op, int64_t target, double extraWork) {
+  Reached highest;
   for (Block *block : getInnerBlocks(op))
-    peak = std::max(peak, tileBlock(*block, std::max<int64_t>(target, 0)));
-  return peak;
+    if (Reached reached = tileBlock(*block, std::max<int64_t>(target, 0), extraWork);
+        reached.peak >= highest.peak)
+      highest = std::move(reached);
+  return highest;
 }
 
 void stow::emitTileRemarks(const TileOutcome &outcome) {
@@ -139,16 +170,12 @@ TileOutcome stow::tileFunctions(Operation *root, TileGoal goal) {
     if (!holdsTensors(function))
       return WalkResult::skip();
     resolveShapes(function);
-    int64_t peak = INT64_MAX;
-    for (int round = 0; round < goal.rounds && peak > goal.bytes; ++round) {
-      Tiler tiler(function, round == 0 ? goal.extraWork : TileGoal().extraWork,
-                  goal.donatedShare);
-      peak = tiler.tileInside(function, goal.bytes);
-      llvm::append_range(outcome.loops, tiler.loops);
-      if (tiler.loops.empty())
-        break;
-    }
-    outcome.peak = std::max(outcome.peak, peak);
+    Tiler tiler(function, goal.donatedShare);
+    Reached reached = tiler.tileInside(function, goal.bytes, goal.extraWork);
+    finishRowCopies(function);
+    outcome.peak = std::max(outcome.peak, reached.peak);
+    llvm::append_range(outcome.loops, tiler.loops);
+    llvm::append_range(outcome.limits, reached.limits);
     return WalkResult::skip();
   });
   return outcome;

@@ -7,6 +7,7 @@
 #ifndef STOW_SCHEDULING_TILEBLOCKS_H
 #define STOW_SCHEDULING_TILEBLOCKS_H
 
+#include "Planning/Tile/Planner.h"
 #include "mlir/IR/Operation.h"
 
 namespace stow {
@@ -16,8 +17,6 @@ struct TileGoal {
   int64_t bytes = 0;
   /// The share of the work that recomputed halos may add.
   double extraWork = 0.1;
-  /// How deep loops may nest. Each round tiles the loops of the one before.
-  int rounds = 1;
   /// See `model::Graph`. A buffer stays in a donated argument or out of it for
   /// all its life, so offsets may use less of it than loads suggest.
   double donatedShare = 1;
@@ -28,17 +27,29 @@ struct TiledLoop {
   size_t numOps = 0;
   /// The extent of its last op's slices.
   int64_t sliceSize = 0;
+  /// The loop of that op which is split.
+  unsigned axis = 0;
+  size_t numRings = 0;
 
   bool operator==(const TiledLoop &other) const {
     return location == other.location && numOps == other.numOps &&
-           sliceSize == other.sliceSize;
+           sliceSize == other.sliceSize && axis == other.axis && numRings == other.numRings;
   }
+};
+
+/// An op at a function's peak, and why it is not split further.
+struct TileLimit {
+  mlir::StringAttr function;
+  mlir::OperationName name;
+  mlir::Location location;
+  tile::Limit limit;
 };
 
 struct TileOutcome {
   /// The estimated live bytes of the function that needs most.
   int64_t peak = 0;
   std::vector<TiledLoop> loops;
+  std::vector<TileLimit> limits;
 };
 
 /// Tiles every function in `root`, which may be one itself.

@@ -119,6 +119,12 @@ CostModel::Body CostModel::getBody(Operation *op) {
   if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
     body.trips = countTrips(loop);
 
+  if (auto share = op->getAttrOfType<FloatAttr>(annotation::taken);
+      share && op->getNumRegions() > 0) {
+    llvm::append_range(body.blocks, llvm::make_pointer_range(op->getRegion(0)));
+    body.trips *= share.getValueAsDouble();
+    return body;
+  }
   bool isBranch = op->getNumRegions() > 1 && !Timeline::mayRepeatRegions(op);
   double slowest = -1;
   for (Region &region : op->getRegions()) {

@@ -33,9 +33,11 @@ public:
   double countOperations(mlir::Operation *op);
   static bool isArithmetic(mlir::Operation *op);
   double getSecondsPerOperation() const { return 1 / flops; }
+  double getSecondsPerByte() const { return 1 / bandwidth; }
 
   /// The blocks that one run of the op runs in turn, and how often. Of a branch
-  /// they are those of its slowest region, and of a call its callee's.
+  /// they are those of its slowest region, unless it has `stow.taken`, and of a
+  /// call its callee's.
   struct Body {
     llvm::SmallVector<mlir::Block *, 2> blocks;
     double trips = 1;

@@ -6,7 +6,9 @@
 
 #include "Analysis/Target/Sizes.h"
 
+#include "Analysis/Tensors/ExtentSources.h"
 #include "Dialect/Chain.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "stow/Dialect/ByteSize.h"
@@ -32,6 +34,18 @@ Sizes::Function::Function(Operation *function) : bounds(Timeline(function)) {
   });
 }
 
+/// A tile has the type of its whole, but its extent is a minimum.
+static void narrowToSlice(Value tensor, MutableArrayRef<int64_t> shape) {
+  for (auto [dim, most] : llvm::enumerate(shape)) {
+    if (!cast<ShapedType>(tensor.getType()).isDynamicDim(dim))
+      continue;
+    auto min = findSource({tensor, dim}).value.getDefiningOp<affine::AffineMinOp>();
+    for (AffineExpr limit : min ? min.getMap().getResults() : ArrayRef<AffineExpr>())
+      if (auto constant = dyn_cast<AffineConstantExpr>(limit))
+        most = std::clamp<int64_t>(constant.getValue(), 0, most);
+  }
+}
+
 SmallVector<int64_t> Sizes::getLargestShape(Value value) {
   if (!isa<MemRefType, RankedTensorType>(value.getType()))
     return {};
@@ -48,6 +62,8 @@ SmallVector<int64_t> Sizes::getLargestShape(Value value) {
   shape = isBuffer ? function->bounds.getLargestShape(value)
                    : function->tensorShapes.lookup_or(type, shape);
   llvm::replace(shape, ShapedType::kDynamic, isBuffer ? 1 : nominalExtent);
+  if (!isBuffer)
+    narrowToSlice(value, shape);
   return shape;
 }
 

@@ -6,8 +6,8 @@
 
 #include "Analysis/Tensors/Axes.h"
 
+#include "Analysis/Tensors/ExtentSources.h"
 #include "Analysis/Tensors/TensorGraph.h"
-#include "Dialect/Chain.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/TilingInterface.h"
@@ -98,21 +98,31 @@ static Axes findIndexedAxes(linalg::LinalgOp op) {
   Axes axes;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   SmallVector<int64_t> ranges = op.getStaticLoopRanges();
+  ArrayRef<AffineMap> resultMaps = ArrayRef(maps).take_back(op->getNumResults());
+  // Slices of a sum keep the order in which each element is updated only if no
+  // loop outside the sum comes back to that element.
+  bool keepsOrder = llvm::all_of(resultMaps, [](AffineMap map) {
+    return map.isProjectedPermutation(/*allowZeroInResults=*/true);
+  });
   for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray())) {
+    if (ranges[loop] == 1)
+      continue;
     Axis axis;
     axis.loop = loop;
     axis.accesses.resize(maps.size());
-    bool splits = iterator == utils::IteratorType::parallel;
+    bool splits = true;
     for (auto [map, access] : llvm::zip(maps, axis.accesses))
       splits = splits && readAccess(map, axis.loop, ranges, access);
-    for (const auto &access :
-         ArrayRef(axis.accesses).take_back(op->getNumResults())) {
-      splits = splits && access && access->isIdentity();
-      if (splits)
+    for (const auto &access : ArrayRef(axis.accesses).take_back(resultMaps.size()))
+      if (splits && access && access->isIdentity())
         axis.resultDims.push_back(access->dim);
-    }
-    if (!splits)
+
+    bool isParallel = axis.resultDims.size() == resultMaps.size();
+    axis.isSum = splits && keepsOrder && axis.resultDims.empty();
+    keepsOrder &= isParallel || axis.isSum;
+    if (!axis.isSum && !(isParallel && iterator == utils::IteratorType::parallel))
       continue;
+
     for (OpOperand *use : llvm::drop_begin(uses, maps.size()))
       axis.accesses.push_back(readExtract(op, *use, axis.loop, ranges[loop]));
     axes.push_back(std::move(axis));
@@ -262,6 +272,14 @@ static Axes findReshapeAxes(Operation *op,
   return axes;
 }
 
+/// Whether the size of a slice is static, or is the extent of `whole`.
+static bool hasKnownSize(OffsetSizeAndStrideOpInterface slice, Value whole,
+                         unsigned dim) {
+  return !slice.isDynamicSize(dim) ||
+         findSource({slice.getDynamicSize(dim), std::nullopt}) ==
+             findSource({whole, dim});
+}
+
 static Axes findSliceAxes(tensor::ExtractSliceOp op) {
   Axes axes;
   llvm::SmallBitVector dropped = op.getDroppedDims();
@@ -269,7 +287,7 @@ static Axes findSliceAxes(tensor::ExtractSliceOp op) {
   for (unsigned dim : llvm::seq<unsigned>(dropped.size())) {
     if (dropped[dim])
       continue;
-    if (!op.isDynamicOffset(dim) && !op.isDynamicSize(dim) &&
+    if (!op.isDynamicOffset(dim) && hasKnownSize(op, op.getSource(), dim) &&
         !op.isDynamicStride(dim) && op.getStaticStride(dim) > 0) {
       Axis &axis = addAxis(axes, op, resultDim);
       axis.loop = dim;
@@ -291,7 +309,7 @@ static Axes findInsertAxes(tensor::InsertSliceOp op) {
     int64_t offset = op.getStaticOffsets()[dim];
     int64_t stride = op.getStaticStrides()[dim];
     bool isFull = op.getStaticSizes()[dim] == op.getType().getDimSize(dim);
-    if (!op.isDynamicSize(dim) && offset >= 0 && stride > 0 &&
+    if (hasKnownSize(op, op.getDest(), dim) && offset >= 0 && stride > 0 &&
         (isFull || dropped.none())) {
       Axis &axis = addAxis(axes, op, dim);
       axis.accesses[0] = Access{sourceDim, 1, -offset, 1, stride, true};
@@ -336,39 +354,41 @@ static Axes findConcatAxes(tensor::ConcatOp op) {
   return axes;
 }
 
-/// Sets the axis's extent. Fails if a slice would not have a static shape.
-static bool measureAxis(Operation *op, Axis &axis) {
-  int64_t extent = getShape(op->getResult(0))[axis.resultDims.front()];
-  axis.isDynamic = ShapedType::isDynamic(extent);
-  axis.extent = axis.isDynamic ? nominalExtent : extent;
-  axis.multiple = getMultiple(op, axis.loop);
-  auto hasStaticSlices = [&](Value value, unsigned dim) {
-    auto type = cast<RankedTensorType>(value.getType());
-    return type.isDynamicDim(dim) == axis.isDynamic &&
-           type.getNumDynamicDims() == size_t(axis.isDynamic);
-  };
+/// Sets the axis's extent. Fails if its tensors disagree on whether that is
+/// dynamic, or if it is and is not read position by position.
+static bool measureAxis(Operation *op, Axis &axis, Sizes &sizes) {
+  SmallVector<std::pair<Value, unsigned>> dims;
   for (auto [result, dim] : llvm::zip(op->getResults(), axis.resultDims))
-    if (!hasStaticSlices(result, dim))
-      return false;
+    dims.emplace_back(result, dim);
+  bool isPlain = true;
   int64_t largest = 0;
   for (auto [operand, access] : llvm::zip(op->getOperands(), axis.accesses)) {
     if (!access)
       continue;
-    if (!hasStaticSlices(operand, access->dim) ||
-        (axis.isDynamic && !access->isIdentity()))
-      return false;
+    dims.emplace_back(operand, access->dim);
+    isPlain &= access->isIdentity();
     // The largest operand decides how the op goes through memory.
-    ArrayRef<int64_t> shape = getShape(operand);
-    if (!axis.isDynamic && ShapedType::getNumElements(shape) > largest) {
-      largest = ShapedType::getNumElements(shape);
-      axis.isInnermost =
-          ShapedType::getNumElements(shape.drop_front(access->dim + 1)) == 1;
+    if (int64_t bytes = sizes.getBytes(operand); bytes > largest) {
+      largest = bytes;
+      axis.isInnermost = llvm::all_of(getShape(operand).drop_front(access->dim + 1),
+                                      [](int64_t extent) { return extent == 1; });
     }
   }
-  return axis.extent > 1 && (!axis.isDynamic || axis.multiple == 1);
+
+  auto isDynamic = [](std::pair<Value, unsigned> dim) {
+    return ShapedType::isDynamic(getShape(dim.first)[dim.second]);
+  };
+  auto [first, firstDim] = dims.front();
+  axis.isDynamic = isDynamic(dims.front());
+  axis.extent = axis.isSum && !axis.isDynamic
+                    ? cast<linalg::LinalgOp>(op).getStaticLoopRanges()[axis.loop]
+                    : sizes.getLargestShape(first)[firstDim];
+  axis.multiple = getMultiple(op, axis.loop);
+  return axis.extent > 1 && llvm::all_equal(llvm::map_range(dims, isDynamic)) &&
+         (!axis.isDynamic || (isPlain && axis.multiple == 1));
 }
 
-SmallVector<Axis, 0> stow::findAxes(Operation *op) {
+SmallVector<Axis, 0> stow::findAxes(Operation *op, Sizes &sizes) {
   auto isPlainTensor = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     return tensor && !tensor.getEncoding() &&
@@ -394,7 +414,12 @@ SmallVector<Axis, 0> stow::findAxes(Operation *op) {
                   .Case<tensor::ConcatOp>(findConcatAxes)
                   .Case<TilingInterface>(findProbedAxes)
                   .Default([](Operation *) { return Axes(); });
-  llvm::erase_if(axes, [&](Axis &axis) { return !measureAxis(op, axis); });
+  bool hasOuterSums = true;
+  llvm::erase_if(axes, [&](Axis &axis) {
+    bool isKept = measureAxis(op, axis, sizes) && (!axis.isSum || hasOuterSums);
+    hasOuterSums &= isKept || !axis.isSum;
+    return !isKept;
+  });
   size_t numUses = axes.empty() ? 0 : getUses(op).size();
   for (Axis &axis : axes)
     axis.accesses.resize(numUses);

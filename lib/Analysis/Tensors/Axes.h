@@ -7,14 +7,15 @@
 #ifndef STOW_ANALYSIS_TENSORS_AXES_H
 #define STOW_ANALYSIS_TENSORS_AXES_H
 
+#include "Analysis/Target/Sizes.h"
 #include "Planning/Model/Graph.h"
 #include "mlir/IR/Operation.h"
 
 namespace stow {
 
-/// The parallel axes of `op` whose slices have static shapes. Each has one
+/// The axes along which `op` can be split. Each has one
 /// access for each of `getUses`.
-llvm::SmallVector<model::Axis, 0> findAxes(mlir::Operation *op);
+llvm::SmallVector<model::Axis, 0> findAxes(mlir::Operation *op, Sizes &sizes);
 
 } // namespace stow
 

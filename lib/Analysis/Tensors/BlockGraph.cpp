@@ -9,7 +9,7 @@
 #include "Analysis/Tensors/Axes.h"
 #include "Analysis/Tensors/Derivations.h"
 #include "Analysis/Tensors/OpGraph.h"
-#include "Dialect/Chain.h"
+#include "Planning/Tile/Split.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -33,16 +33,7 @@ ValueId BlockGraph::getId(Value value) {
   node.isEmpty = value.getDefiningOp<tensor::EmptyOp>() &&
                  value.getParentBlock() == &load.graph.block;
   node.bytes = costs.sizes.getBytes(value);
-  node.shape.assign(type.getShape().begin(), type.getShape().end());
-  for (auto [dim, extent] : llvm::enumerate(node.shape)) {
-    if (ShapedType::isStatic(extent))
-      continue;
-    extent = nominalExtent;
-    // A loop pays even under a bound of 1: only its slices can be split again.
-    node.bytesPerPosition =
-        node.bytes /
-        std::max<int64_t>(costs.sizes.getLargestShape(value)[dim], 2);
-  }
+  node.shape = costs.sizes.getLargestShape(value);
   return entry->second;
 }
 
@@ -103,6 +94,7 @@ void BlockGraph::addBuffers() {
 BlockGraph::BlockGraph(Block &block, TensorContext &context)
     : load(block, context), costs(context.costs) {
   graph.secondsPerOperation = costs.getSecondsPerOperation();
+  graph.secondsPerByte = costs.getSecondsPerByte();
   for (auto [step, op] : llvm::enumerate(block)) {
     opAt.push_back(OpId(ops.size()));
     if (!op.hasTrait<OpTrait::ConstantLike>() &&
@@ -166,15 +158,17 @@ void BlockGraph::addDerivations() {
 
 void BlockGraph::addAxes() {
   for (auto [op, node] : llvm::zip_equal(ops, graph.ops)) {
-    // A loop would give what is computed in a tie a buffer of its own.
     if (node.isBarrier || llvm::any_of(node.results, [&](ValueId result) {
-          const model::Value &value = graph.values[result];
-          return value.bytes == Sizes::maxTensorBytes ||
-                 (value.isBorrowed && value.owner != Owner::Donated);
+          return graph.values[result].bytes == Sizes::maxTensorBytes ||
+                 graph.values[result].bytes == 0;
         }))
       continue;
-    node.axes = findAxes(op);
-    if (!node.axes.empty() && !node.isView)
-      node.seconds = costs.estimateSeconds(op);
+    node.axes = findAxes(op, costs.sizes);
+    if (node.axes.empty() || node.isView)
+      continue;
+    node.seconds = costs.estimateSeconds(op);
+    node.isAssembly = isa<tensor::PadOp, tensor::ConcatOp, tensor::InsertSliceOp>(op);
+    node.firstAccumulator = op->getNumOperands() - op->getNumResults();
   }
+  tile::findFamilies(graph);
 }

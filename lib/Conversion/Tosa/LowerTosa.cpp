@@ -87,7 +87,8 @@ struct LowerTosaPass : stow::impl::LowerTosaBase<LowerTosaPass> {
       if (failed(prepare(function)))
         return signalPassFailure();
     if (failed(lowerOps(functions)))
-      signalPassFailure();
+      return signalPassFailure();
+    llvm::for_each(functions, dropIdleBroadcasts);
   }
 };
 } // namespace

@@ -48,6 +48,9 @@ void populateOwnPatterns(mlir::RewritePatternSet &patterns);
 /// Lowers the ops that remain to `linalg`, `tensor`, `scf` and `arith`.
 mlir::LogicalResult lowerOps(llvm::ArrayRef<mlir::Operation *> functions);
 
+/// Once lowered, removes the run-time broadcasts of an extent to itself.
+void dropIdleBroadcasts(mlir::Operation *function);
+
 } // namespace stow::tosa_lowering
 
 #endif // STOW_CONVERSION_TOSA_STEPS_H

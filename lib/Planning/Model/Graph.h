@@ -36,12 +36,13 @@ struct Access {
   }
 };
 
-/// A direction in which an op's positions are independent of each other.
+/// A direction along which an op can be run slice by slice.
 struct Axis {
   /// The op's own number for it.
   unsigned loop = 0;
   int64_t extent = 1;
-  /// The extent is a guess, so only slices of one position are sure to fit.
+  /// The extent is only a bound or a guess. Every access is the identity, and
+  /// the last slice is as short as it has to be.
   bool isDynamic = false;
   /// Its positions are neighbours in memory, so thin slices run slowly.
   bool isInnermost = false;
@@ -50,6 +51,12 @@ struct Axis {
   llvm::SmallVector<unsigned, 1> resultDims;
   /// By use. An operand without an access is read whole by every slice.
   llvm::SmallVector<std::optional<Access>, 3> accesses;
+  /// Each slice adds to the whole of the results, so there are no `resultDims`.
+  /// An op lists its sums outermost first. To keep their order, one may be split
+  /// only once those before it are down to single positions.
+  bool isSum = false;
+  /// Equal for axes that shared tensors connect, or -1.
+  int family = -1;
 };
 
 /// Whose buffer a tensor lies in.
@@ -79,7 +86,7 @@ struct Derivation {
 };
 
 struct Value {
-  /// A dynamic extent has a nominal number of positions.
+  /// A dynamic extent has its bound, or else a nominal number of positions.
   llvm::SmallVector<int64_t, 4> shape;
   /// At its largest.
   int64_t bytes = 0;
@@ -89,8 +96,6 @@ struct Value {
   ValueId buffer = 0;
   /// None for what comes from outside the block, and for constants.
   std::optional<OpId> producer;
-  /// With a dynamic extent, the bytes of one position along it.
-  int64_t bytesPerPosition = 0;
   /// It is an empty tensor of this block.
   bool isEmpty = false;
   /// None if it cannot be computed again.
@@ -137,6 +142,10 @@ struct Op {
   int64_t scratch = 0;
   /// Its result lies in the buffer of its first use.
   bool isView = false;
+  /// It copies its operands to places in its result, and reads no padding.
+  bool isAssembly = false;
+  /// If it has sums, the use to which its first result adds. The others follow.
+  unsigned firstAccumulator = 0;
   /// Nothing may move across it.
   bool isBarrier = false;
   /// It has neither effects nor regions.
@@ -153,7 +162,7 @@ struct Graph {
   std::vector<Value> values;
   /// Whether a loop may write an output over an input that dies in it.
   bool reusesInputs = true;
-  double secondsPerOperation = 0;
+  double secondsPerOperation = 0, secondsPerByte = 0;
   /// The share of the largest donated argument's bytes to count on once that is
   /// dead.
   double donatedShare = 0;

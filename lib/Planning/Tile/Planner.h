@@ -1,4 +1,4 @@
-//===- Planner.h - Chooses the ops that run slice by slice ------*- C++ -*-===//
+//===- Planner.h - Chooses the loops of a block -----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,41 +7,37 @@
 #ifndef STOW_PLANNING_TILE_PLANNER_H
 #define STOW_PLANNING_TILE_PLANNER_H
 
-#include "Planning/Tile/Window.h"
+#include "Planning/Tile/Loop.h"
 
 namespace stow::tile {
 
-/// An op that runs inside a loop.
-struct Member {
+/// Why an op at the peak is not split, or not split further.
+struct Limit {
+  enum class Cause : uint8_t {
+    /// It has effects, or the user has asked that it stay as it is.
+    Barrier,
+    NoAxis,
+    /// Nearly all of the peak is tensors that other ops need whole.
+    WholeTensors,
+    ThinnestSlices,
+    TooMuchWork
+  };
   OpId op = 0;
-  /// An index into the op's axes.
-  unsigned axis = 0;
-  Window window;
-};
-
-/// A member's result that is needed whole after the loop.
-struct Output {
-  ValueId value = 0;
-  /// An input that dies in the loop, and whose slices the output replaces.
-  std::optional<ValueId> overwrites;
-};
-
-/// One loop, which stands where its last member stood.
-struct Loop {
-  /// In the order in which they run.
-  std::vector<Member> members;
-  llvm::SmallVector<Output, 2> outputs;
-  /// Ops between the members that move behind the loop. The rest stay ahead.
-  std::vector<OpId> deferred;
-  int64_t trips = 0;
-  /// The bytes alive while it runs, without its slices.
-  int64_t wholeBytes = 0;
+  Cause cause = Cause::NoAxis;
+  /// The bytes alive there, and those of them that are whole tensors or rings.
+  int64_t bytes = 0, wholeBytes = 0;
 };
 
 struct Plan {
   std::vector<Loop> loops;
   int64_t peak = 0;
+  /// Empty if the target is met.
+  std::vector<Limit> limits;
 };
+
+/// The body of a loop may add this many times the share of work that its block
+/// may. What all loops add is held to the block's share all the same.
+inline constexpr double bodyWorkFactor = 1.5;
 
 /// Finds the quickest loops that keep the live bytes within `target`, or else
 /// those with the lowest peak. Halos and trips may add `extraWork` times the

@@ -46,8 +46,19 @@ struct Window {
             std::clamp<int64_t>(last, 0, extent - kept), kept};
   }
 
+  /// Whether it moves by a whole step on every trip.
+  bool slides(int64_t trips) const {
+    return first <= base && base + step * (trips - 1) <= last;
+  }
+
   /// What is read of an operand, or nothing if the divisor leaves a remainder.
   std::optional<Window> read(const Access &access, int64_t extent) const {
+    std::optional<Window> padded = reach(access);
+    return padded ? std::optional(padded->confine(extent)) : std::nullopt;
+  }
+
+  /// The same, with the padding that lies outside the operand.
+  std::optional<Window> reach(const Access &access) const {
     Window read{step * access.stride, base * access.stride + access.offset,
                 first * access.stride + access.offset,
                 last * access.stride + access.offset,
@@ -61,7 +72,7 @@ struct Window {
         *field = llvm::divideCeilSigned(*field, access.divisor);
       }
     }
-    return read.confine(extent);
+    return read;
   }
 
   /// A window that holds both on every trip. Their steps must be equal.
