@@ -74,8 +74,10 @@ AnnotationCarrier::~AnnotationCarrier() {
     bool allocates = isa<memref::AllocOp, bufferization::AllocTensorOp>(op);
     for (NamedAttribute attr : attrs)
       if ((allocates && attr.getName() != annotation::cost &&
-           attr.getName() != annotation::taken && attr.getName() != serialName) ||
-          (attr.getName() == annotation::taken && isa<RegionBranchOpInterface>(op)) ||
+           attr.getName() != annotation::taken &&
+           attr.getName() != serialName) ||
+          (attr.getName() == annotation::taken &&
+           isa<RegionBranchOpInterface>(op)) ||
           attr.getName() == annotation::stream ||
           attr.getName() == annotation::keep ||
           attr.getName() == annotation::lossy)

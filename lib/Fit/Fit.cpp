@@ -15,10 +15,12 @@
 #include "Fit/DiagnosticCapture.h"
 #include "Fit/Search.h"
 #include "Fit/SwapLimits.h"
+#include "Report/PlanFacts.h"
 #include "Report/Reports.h"
 #include "Verify/UndefinedReads.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/Attributes.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace stow;
@@ -57,6 +59,36 @@ static void measureStages(const Trials &trials, const Trial &trial,
   }
   if (options.insertsSwaps && options.bufferizes)
     measure("insert-swaps", *trial.tiled);
+}
+
+static std::string explain(const tile::Limit &limit) {
+  using Cause = tile::Limit::Cause;
+  std::string rest =
+      llvm::formatv("; {0} of the {1} bytes there stay beside its slices",
+                    limit.wholeBytes, limit.bytes);
+  switch (limit.cause) {
+  case Cause::Barrier:
+    return "it has side effects, or is marked to stay as it is";
+  case Cause::NoAxis:
+    return "it has no dimension that can be split";
+  case Cause::WholeTensors:
+    return llvm::formatv(
+        "{0} of the {1} bytes there are tensors that other ops need whole",
+        limit.wholeBytes, limit.bytes);
+  case Cause::ThinnestSlices:
+    return "its slices are as thin as they can be" + rest;
+  case Cause::TooMuchWork:
+    return "thinner slices would add too much work" + rest;
+  }
+  llvm_unreachable("unknown cause");
+}
+
+static void logLimits(const TileOutcome &tiles, StageLog &log) {
+  constexpr size_t maxShown = 4;
+  for (const TileLimit &it : tiles.limits)
+    if (auto &list = log.unsplit[it.function]; list.size() < maxShown)
+      list.push_back({it.name.getStringRef().str(), formatPlace(it.location),
+                      explain(it.limit)});
 }
 
 static bool namesHostPool(ModuleOp module) {
@@ -119,6 +151,7 @@ LogicalResult stow::fitModule(ModuleOp module, FitSettings options,
 
   if (measures)
     measureStages(trials, *trial, log);
+  logLimits(trial->tiles, log);
   if (result.best) {
     // It may have been planned for another budget.
     for (Pool &pool : result.best->plan.pools)

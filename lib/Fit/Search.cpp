@@ -29,6 +29,24 @@ static Candidate *getSmaller(Candidate *first, Candidate *second) {
              : first;
 }
 
+/// The smallest plan among the variants of `decisions`. Some can be told to
+/// lower the peak only by trying them.
+static Candidate *planVariants(Trials &trials, Decisions decisions,
+                               bool evicts) {
+  Candidate *best = trials.planSmallest(trials.get(decisions), evicts);
+  for (auto [choice, isOpen] :
+       {std::pair(&Decisions::inlines, trials.hasCalls && decisions.tiles),
+        std::pair(&Decisions::sparesDonated, trials.hasDonatedTensors)}) {
+    if (!best || !isOpen)
+      continue;
+    decisions.*choice = true;
+    Candidate *other = trials.planSmallest(trials.get(decisions), evicts);
+    decisions.*choice = getSmaller(best, other) != best;
+    best = getSmaller(best, other);
+  }
+  return best;
+}
+
 namespace {
 class Search {
 public:
@@ -54,7 +72,7 @@ private:
 
   Trials &trials;
   bool mayEvict;
-  std::optional<Trial *> levels[2][3][2];
+  std::optional<Candidate *> levels[2][3][2];
 };
 } // namespace
 
@@ -62,23 +80,15 @@ Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
   // Without fusion only the lowest peaks are of interest.
   if (!fuses && level == Plain)
     return nullptr;
-  Candidate *best = nullptr;
-  for (bool spares : {false, true}) {
-    if (spares && (!best || !trials.hasDonatedTensors))
-      break;
-    std::optional<Trial *> &trial = levels[fuses][level][spares];
-    if (!trial) {
-      Decisions decisions{fuses, /*recomputes=*/level != Plain, {}, spares};
-      if (level != Plain)
-        decisions.tiles = level == Lavish
-                              ? TileGoal{0, mostExtraWork,
-                                         /*donatedShare=*/0.75}
-                              : TileGoal();
-      trial = trials.get(decisions);
-    }
-    best = getSmaller(best, trials.planSmallest(*trial, evicts));
-  }
-  return best;
+  std::optional<Candidate *> &best = levels[fuses][level][evicts];
+  if (best)
+    return *best;
+  Decisions decisions{fuses, /*recomputes=*/level != Plain};
+  if (level != Plain)
+    decisions.tiles = level == Lavish
+                          ? TileGoal{0, mostExtraWork, /*donatedShare=*/0.75}
+                          : TileGoal();
+  return *(best = planVariants(trials, decisions, evicts));
 }
 
 /// Plans the swaps again, so that they use the room that the budget leaves.
@@ -199,16 +209,10 @@ SearchResult Search::run(int64_t budget) {
 
 Trial *stow::findLowestPeak(Trials &trials, bool isPlannable) {
   Decisions decisions{/*fuses=*/true, /*recomputes=*/true, TileGoal()};
-  Trial *first = trials.get(decisions);
-  if (!first || !trials.hasDonatedTensors || !isPlannable)
-    return first;
-  Candidate *counting = trials.planSmallest(first, /*mayEvict=*/false);
-  if (!counting)
-    return nullptr;
-  decisions.sparesDonated = true;
-  return getSmaller(counting, trials.planSmallest(trials.get(decisions),
-                                                  /*mayEvict=*/false))
-      ->trial;
+  if (!isPlannable || !(trials.hasDonatedTensors || trials.hasCalls))
+    return trials.get(decisions);
+  Candidate *best = planVariants(trials, decisions, /*evicts=*/false);
+  return best ? best->trial : nullptr;
 }
 
 SearchResult stow::searchTrials(Trials &trials, int64_t budget) {

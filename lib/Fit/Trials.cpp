@@ -15,6 +15,8 @@
 #include "Dialect/ValueKinds.h"
 #include "Fit/DiagnosticCapture.h"
 #include "Fit/Fit.h"
+#include "Scheduling/Calls.h"
+#include "Scheduling/Narrow.h"
 #include "Scheduling/Schedule.h"
 #include "Swapping/HostPlacement.h"
 #include "Verify/UndefinedReads.h"
@@ -30,7 +32,10 @@ using namespace stow;
 Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
     : options(options), module(module), keepsTensors(keepsTensors),
       hasTensors(holdsTensors(module)) {
-  if (options.fuse && hasTensors && (keepsTensors || options.planner.budget))
+  hasCalls = options.tiles && options.bufferizes && hasTensors &&
+             hasTensorCalls(module);
+  if (options.fuse && hasTensors &&
+      (keepsTensors || options.planner.budget || hasCalls))
     original = cloneDetached(module);
   module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
@@ -40,18 +45,37 @@ Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
   });
 }
 
+/// Passes can run only on the module itself, so it is fused in place.
+OwningOpRef<ModuleOp> Trials::getSource(const Decisions &decisions) {
+  auto copyOriginal = [&] {
+    OwningOpRef<ModuleOp> copy = cloneDetached(original ? *original : module);
+    if (decisions.inlines)
+      inlineTensorCalls(*copy);
+    return copy;
+  };
+  if (!decisions.fuses)
+    return copyOriginal();
+  if (isFusedInlined != decisions.inlines) {
+    if (isFusedInlined || decisions.inlines)
+      takeContents(module, *copyOriginal());
+    isFusedInlined = decisions.inlines;
+    if (failed(options.fuse()))
+      return nullptr;
+  }
+  return cloneDetached(module);
+}
+
 Trials::Variant *Trials::getVariant(const Decisions &decisions) {
-  bool fuses = decisions.fuses;
-  std::optional<Variant> &variant = variants[fuses][decisions.sparesDonated];
-  if (variant)
-    return variant->ordered ? &*variant : nullptr;
-  variant.emplace();
-  if (fuses && !std::exchange(isFused, true) && failed(options.fuse()))
+  auto [entry, isNew] = variants.try_emplace(getKey(decisions));
+  Variant *variant = &entry->second;
+  if (!isNew)
+    return variant->ordered ? variant : nullptr;
+
+  OwningOpRef<ModuleOp> copy = getSource(decisions);
+  if (!copy || (options.lowersTensors && failed(lowerTensorOps(*copy))))
     return nullptr;
-  OwningOpRef<ModuleOp> copy =
-      cloneDetached(!fuses && original ? *original : module);
-  if (options.lowersTensors && failed(lowerTensorOps(*copy)))
-    return nullptr;
+  if (options.tiles && hasTensors)
+    narrowProducers(*copy);
   if (decisions.sparesDonated)
     copy->walk([](FunctionOpInterface function) {
       function->setAttr(sparesDonated, UnitAttr::get(function.getContext()));
@@ -61,7 +85,7 @@ Trials::Variant *Trials::getVariant(const Decisions &decisions) {
   if (options.schedules)
     reorderFunctions(*copy);
   variant->ordered = std::move(copy);
-  return &*variant;
+  return variant;
 }
 
 /// Swaps are checked against the reads that the program makes without them.
@@ -97,6 +121,15 @@ Trial *Trials::get(Decisions decisions) {
   if (!variant)
     return nullptr;
 
+  // The same question has the same answer, and tiling takes long to give it.
+  auto [asked, isNew] = answers.try_emplace(
+      {getKey(decisions), decisions.recomputes, decisions.tiles});
+  if (isNew)
+    asked->second = make(decisions, variant);
+  return asked->second;
+}
+
+Trial *Trials::make(Decisions decisions, Variant *variant) {
   decisions.recomputes &= options.schedules && hasTensors;
   if (decisions.recomputes && !variant->recomputed) {
     variant->recomputed = variant->ordered->clone();
@@ -213,6 +246,8 @@ void Trials::emitRemarks() {
          << remark::metric("Recomputes", trial.decisions.recomputes)
          << remark::metric("Loops", trial.tiles.loops.size())
          << remark::metric("Estimate", estimatePeak(trial));
+    if (hasCalls)
+      note << remark::metric("Inlines", trial.decisions.inlines);
     if (hasDonatedTensors)
       note << remark::metric("SparesDonated", trial.decisions.sparesDonated);
     for (const std::optional<Candidate *> &smallest : trial.smallest) {

@@ -12,6 +12,7 @@
 #include "Swapping/SwapPools.h"
 
 #include <deque>
+#include <map>
 
 namespace stow {
 
@@ -21,6 +22,7 @@ struct Decisions {
   std::optional<TileGoal> tiles;
   /// To count on the bytes of donated arguments may turn out worse.
   bool sparesDonated = false;
+  bool inlines = false;
 };
 
 struct Candidate;
@@ -68,7 +70,7 @@ public:
   /// The module as it came, and as the scheduler got it, if they are kept.
   mlir::ModuleOp getOriginal() const { return *original; }
   mlir::ModuleOp getLowered(const Decisions &decisions) const {
-    return *variants[decisions.fuses][decisions.sparesDonated]->lowered;
+    return *variants.at(getKey(decisions)).lowered;
   }
 
   /// One for each trial.
@@ -77,7 +79,7 @@ public:
   const FitSettings &options;
   /// Whether buffers live on the host, so that every plan swaps.
   bool usesHost = false;
-  bool hasDonatedTensors = false;
+  bool hasDonatedTensors = false, hasCalls = false;
 
 private:
   /// The stages that the trials of the fused or the unfused program share.
@@ -87,14 +89,24 @@ private:
     std::optional<mlir::OwningOpRef<mlir::ModuleOp>> recomputed;
   };
 
+  using VariantKey = std::array<bool, 3>;
+  static VariantKey getKey(const Decisions &decisions) {
+    return {decisions.fuses, decisions.sparesDonated, decisions.inlines};
+  }
+
+  mlir::OwningOpRef<mlir::ModuleOp> getSource(const Decisions &decisions);
   Variant *getVariant(const Decisions &decisions);
+  Trial *make(Decisions decisions, Variant *variant);
   mlir::LogicalResult bufferize(Trial &trial, mlir::ModuleOp copy);
 
   mlir::ModuleOp module;
   bool keepsTensors, hasTensors;
   mlir::OwningOpRef<mlir::ModuleOp> original;
-  std::optional<Variant> variants[2][2];
-  bool isFused = false;
+  std::map<VariantKey, Variant> variants;
+  /// Once `module` is fused, whether its calls were inlined first.
+  std::optional<bool> isFusedInlined;
+  std::map<std::tuple<VariantKey, bool, std::optional<TileGoal>>, Trial *>
+      answers;
   std::deque<Trial> trials;
   std::deque<Candidate> candidates;
 };

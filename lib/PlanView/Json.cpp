@@ -39,6 +39,7 @@ private:
   void print(const Alternative &alternative);
   void print(const Refusal &refusal);
   void print(const Alias &alias);
+  void print(const Unsplit &unsplit);
   void print(const std::pair<int64_t, int64_t> &range);
   void print(const std::string &text);
   void print(double number);
@@ -204,6 +205,14 @@ void Printer::print(const Swaps &swaps) {
   });
 }
 
+void Printer::print(const Unsplit &unsplit) {
+  row([&](Printer &line) {
+    line.text("op", unsplit.op);
+    line.text("location", unsplit.location);
+    line.text("reason", unsplit.reason);
+  });
+}
+
 void Printer::print(const Alias &alias) {
   row([&](Printer &line) {
     line.field("argument", alias.argument);
@@ -227,6 +236,7 @@ void Printer::print(const Function &function) {
     field("swaps", function.swaps);
     listIfAny("aliases", function.aliases);
     listIfAny("suggested_aliases", function.suggestedAliases);
+    listIfAny("unsplit", function.unsplit);
   });
 }
 

@@ -85,6 +85,10 @@ struct Alias {
   std::string reader, location;
 };
 
+struct Unsplit {
+  std::string op, location, reason;
+};
+
 struct Function {
   std::string name, location;
   bool isEntry = true;
@@ -93,6 +97,7 @@ struct Function {
   std::optional<NotCounted> notCounted;
   std::optional<Swaps> swaps;
   std::vector<Alias> aliases, suggestedAliases;
+  std::vector<Unsplit> unsplit;
 };
 
 struct Alternative {

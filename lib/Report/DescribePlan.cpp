@@ -205,6 +205,7 @@ view::Function FunctionDescriber::run(const StageLog &log,
                                   formatPlace(buffer.site.op->getLoc()),
                                   buffer.unplanned.reason.str()});
   result.notCounted = getNotCounted(module, plan);
+  result.unsplit = log.getUnsplit(function.getName());
   result.aliases = describeAliases(function);
   result.suggestedAliases = suggestAliases(function);
   if (swaps)

@@ -122,6 +122,13 @@ void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
     if (swaps)
       printSection("swaps of @" + name, formatSwaps(*swaps));
     printSection("state of @" + name, formatAliases(function.function));
+    printSection(
+        "not split further in @" + name,
+        llvm::map_to_vector(log.getUnsplit(name), [](const view::Unsplit &it) {
+          return "'" + it.op + "'" +
+                 (it.location.empty() ? "" : " at " + it.location) + ": " +
+                 it.reason;
+        }));
   }
 }
 

@@ -38,6 +38,15 @@ public:
                                      const FunctionPlan &function,
                                      unsigned pool) const;
 
+  /// By function: the ops at its peak, and why they are not split further.
+  std::map<llvm::StringRef, std::vector<view::Unsplit>> unsplit;
+
+  std::vector<view::Unsplit> getUnsplit(llvm::StringRef function) const {
+    auto found = unsplit.find(function);
+    return found == unsplit.end() ? std::vector<view::Unsplit>()
+                                  : found->second;
+  }
+
 private:
   struct Totals {
     std::optional<uint64_t> unshared, planned;

@@ -1,5 +1,7 @@
 stow_add_library(StowScheduling
+  Calls.cpp
   LoopBuilder.cpp
+  Narrow.cpp
   Recompute.cpp
   Reorder.cpp
   Schedule.cpp

@@ -37,11 +37,14 @@ private:
     return block.graph.ops[member.op].axes[member.axis];
   }
   const model::Axis &getAxisOf(ValueId result) const;
-  Value getConstant(int64_t number) { return arith::ConstantIndexOp::create(b, number); }
+  Value getConstant(int64_t number) {
+    return arith::ConstantIndexOp::create(b, number);
+  }
   SmallVector<OpFoldResult> getExtents(ValueId id);
   Value buildTripCount();
   SmallVector<Value> buildInits();
-  SmallVector<Value> buildRun(ArrayRef<Member> stage, Value run, ArrayRef<ValueId> updated);
+  SmallVector<Value> buildRun(ArrayRef<Member> stage, Value run,
+                              ArrayRef<ValueId> updated);
   void buildStage(ArrayRef<Member> stage);
   void eraseMembers();
 
@@ -68,7 +71,8 @@ SmallVector<OpFoldResult> LoopBuilder::getExtents(ValueId id) {
   OpBuilder ahead(forOp ? forOp : root);
   auto isMember = [&](Operation *op) { return members.contains(op); };
   for (auto [dim, extent] :
-       llvm::enumerate(isNew ? cast<ShapedType>(value.getType()).getShape() : ArrayRef<int64_t>()))
+       llvm::enumerate(isNew ? cast<ShapedType>(value.getType()).getShape()
+                             : ArrayRef<int64_t>()))
     entry->second.push_back(ShapedType::isStatic(extent)
                                 ? OpFoldResult(ahead.getIndexAttr(extent))
                                 : buildExtent(ahead, {value, dim}, isMember));
@@ -80,24 +84,27 @@ Value LoopBuilder::buildTripCount() {
   if (!getAxis(last).isDynamic)
     return getConstant(loop.trips);
 
-  for (auto [use, access] : llvm::zip(block.graph.ops[last.op].uses, getAxis(last).accesses))
+  for (auto [use, access] :
+       llvm::zip(block.graph.ops[last.op].uses, getAxis(last).accesses))
     if (access)
       state.dynamicExtent = cast<Value>(getExtents(use.value)[access->dim]);
   return last.window.size == 1
              ? state.dynamicExtent
-             : b.createOrFold<arith::CeilDivUIOp>(state.dynamicExtent,
-                                                  getConstant(last.window.size));
+             : b.createOrFold<arith::CeilDivUIOp>(
+                   state.dynamicExtent, getConstant(last.window.size));
 }
 
 /// For the outputs, and then the rings.
 SmallVector<Value> LoopBuilder::buildInits() {
   auto createEmpty = [&](ValueId id, ArrayRef<OpFoldResult> sizes) {
-    return tensor::EmptyOp::create(b, sizes, getElementTypeOrSelf(block.values[id]));
+    return tensor::EmptyOp::create(b, sizes,
+                                   getElementTypeOrSelf(block.values[id]));
   };
   SmallVector<Value> inits;
   for (const tile::Output &output : loop.outputs) {
     if (getAxisOf(output.value).isSum)
-      inits.push_back(getDestination(cast<OpResult>(block.values[output.value]))->get());
+      inits.push_back(
+          getDestination(cast<OpResult>(block.values[output.value]))->get());
     else if (output.overwrites)
       inits.push_back(block.values[*output.overwrites]);
     else
@@ -105,7 +112,8 @@ SmallVector<Value> LoopBuilder::buildInits() {
   }
   for (auto [id, size] : loop.rings) {
     SmallVector<OpFoldResult> sizes = getExtents(id);
-    sizes[tile::getResultDim(block.graph, getAxisOf(id), id)] = b.getIndexAttr(size);
+    sizes[tile::getResultDim(block.graph, getAxisOf(id), id)] =
+        b.getIndexAttr(size);
     inits.push_back(createEmpty(id, sizes));
     state.ringSizes[id] = size;
   }
@@ -118,7 +126,8 @@ SmallVector<Value> LoopBuilder::buildRun(ArrayRef<Member> stage, Value run,
   SliceBuilder slices(state, b, run, loop.stages[stage.front().stage].count);
   for (const Member &member : stage)
     block.ops[member.op] = slices.buildMember(member);
-  return llvm::map_to_vector(updated, [&](ValueId id) { return slices.buildUpdate(id); });
+  return llvm::map_to_vector(
+      updated, [&](ValueId id) { return slices.buildUpdate(id); });
 }
 
 void LoopBuilder::buildStage(ArrayRef<Member> stage) {
@@ -134,19 +143,25 @@ void LoopBuilder::buildStage(ArrayRef<Member> stage) {
     contents = buildRun(stage, forOp.getInductionVar(), updated);
   } else {
     // A time before the first run is negative, and so compares as large.
-    Value time = b.createOrFold<arith::SubIOp>(forOp.getInductionVar(), getConstant(delay));
+    Value time = b.createOrFold<arith::SubIOp>(forOp.getInductionVar(),
+                                               getConstant(delay));
     Value isDue = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, time,
                                         getConstant(count * period));
     if (period > 1) {
       Value phase = arith::RemUIOp::create(b, time, getConstant(period));
       isDue = arith::AndIOp::create(
-          b, isDue, arith::CmpIOp::create(b, arith::CmpIPredicate::eq, phase, getConstant(0)));
+          b, isDue,
+          arith::CmpIOp::create(b, arith::CmpIPredicate::eq, phase,
+                                getConstant(0)));
     }
 
-    contents = llvm::map_to_vector(updated, [&](ValueId id) { return state.carried[id]; });
-    auto branch = scf::IfOp::create(b, ValueRange(contents).getTypes(), isDue,
-                                    /*addThenBlock=*/true, /*addElseBlock=*/true);
-    branch->setAttr(annotation::taken, b.getF64FloatAttr(double(count) / double(loop.trips)));
+    contents = llvm::map_to_vector(
+        updated, [&](ValueId id) { return state.carried[id]; });
+    auto branch =
+        scf::IfOp::create(b, ValueRange(contents).getTypes(), isDue,
+                          /*addThenBlock=*/true, /*addElseBlock=*/true);
+    branch->setAttr(annotation::taken,
+                    b.getF64FloatAttr(double(count) / double(loop.trips)));
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPointToStart(branch.elseBlock());
     scf::YieldOp::create(b, contents);
@@ -160,10 +175,11 @@ void LoopBuilder::buildStage(ArrayRef<Member> stage) {
 }
 
 void LoopBuilder::eraseMembers() {
-  forOp.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (isOpTriviallyDead(op))
-      op->erase();
-  });
+  forOp.getBody()->walk<WalkOrder::PostOrder, ReverseIterator>(
+      [&](Operation *op) {
+        if (isOpTriviallyDead(op))
+          op->erase();
+      });
 
   for (Operation *op : llvm::reverse(members)) {
     SetVector<Operation *> empties;
@@ -180,7 +196,8 @@ void LoopBuilder::eraseMembers() {
 scf::ForOp LoopBuilder::build() {
   Value zero = getConstant(0), one = getConstant(1), trips = buildTripCount();
   forOp = scf::ForOp::create(b, zero, trips, one, buildInits());
-  auto ids = llvm::map_to_vector(loop.outputs, [](const tile::Output &it) { return it.value; });
+  auto ids = llvm::map_to_vector(
+      loop.outputs, [](const tile::Output &it) { return it.value; });
   for (const tile::Ring &ring : loop.rings)
     ids.push_back(ring.value);
   for (auto [id, argument] : llvm::zip_equal(ids, forOp.getRegionIterArgs()))
@@ -191,18 +208,21 @@ scf::ForOp LoopBuilder::build() {
 
   b.setInsertionPointToStart(forOp.getBody());
   for (ArrayRef<Member> rest = loop.members; !rest.empty();) {
-    ArrayRef<Member> stage =
-        rest.take_while([&](const Member &member) { return member.stage == rest[0].stage; });
+    ArrayRef<Member> stage = rest.take_while(
+        [&](const Member &member) { return member.stage == rest[0].stage; });
     buildStage(stage);
     rest = rest.drop_front(stage.size());
   }
-  scf::YieldOp::create(b, llvm::map_to_vector(ids, [&](ValueId id) { return state.carried[id]; }));
+  scf::YieldOp::create(b, llvm::map_to_vector(ids, [&](ValueId id) {
+                         return state.carried[id];
+                       }));
 
   for (model::OpId op : loop.deferred)
     block.ops[op]->moveBefore(root);
   for (auto [output, result] : llvm::zip(loop.outputs, forOp.getResults())) {
-    block.values[output.value].replaceUsesWithIf(
-        result, [&](OpOperand &use) { return !forOp->isAncestor(use.getOwner()); });
+    block.values[output.value].replaceUsesWithIf(result, [&](OpOperand &use) {
+      return !forOp->isAncestor(use.getOwner());
+    });
     block.values[output.value] = result;
   }
   eraseMembers();

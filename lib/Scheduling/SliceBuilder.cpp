@@ -24,30 +24,34 @@ using tile::Window;
 // Positions
 //===----------------------------------------------------------------------===//
 
-OpFoldResult SliceBuilder::apply(AffineExpr expr, ArrayRef<OpFoldResult> operands) {
+OpFoldResult SliceBuilder::apply(AffineExpr expr,
+                                 ArrayRef<OpFoldResult> operands) {
   return affine::makeComposedFoldedAffineApply(builder, loc, expr, operands);
 }
 
 OpFoldResult SliceBuilder::subtract(OpFoldResult left, OpFoldResult right) {
-  return apply(builder.getAffineDimExpr(0) - builder.getAffineDimExpr(1), {left, right});
+  return apply(builder.getAffineDimExpr(0) - builder.getAffineDimExpr(1),
+               {left, right});
 }
 
 OpFoldResult SliceBuilder::getMinimum(OpFoldResult a, OpFoldResult b) {
-  return affine::makeComposedFoldedAffineMin(builder, loc,
-                                             builder.getMultiDimIdentityMap(2), {a, b});
+  return affine::makeComposedFoldedAffineMin(
+      builder, loc, builder.getMultiDimIdentityMap(2), {a, b});
 }
 
-OpFoldResult SliceBuilder::clamp(OpFoldResult value, int64_t low, int64_t high) {
-  return getMinimum(
-      affine::makeComposedFoldedAffineMax(builder, loc, builder.getMultiDimIdentityMap(2),
-                                          {value, builder.getIndexAttr(low)}),
-      builder.getIndexAttr(high));
+OpFoldResult SliceBuilder::clamp(OpFoldResult value, int64_t low,
+                                 int64_t high) {
+  return getMinimum(affine::makeComposedFoldedAffineMax(
+                        builder, loc, builder.getMultiDimIdentityMap(2),
+                        {value, builder.getIndexAttr(low)}),
+                    builder.getIndexAttr(high));
 }
 
 OpFoldResult SliceBuilder::getStart(const Window &window) {
   OpFoldResult &start =
-      state.dynamicExtent ? starts[{window.step}]
-                          : starts[{window.step, window.base, window.first, window.last}];
+      state.dynamicExtent
+          ? starts[{window.step}]
+          : starts[{window.step, window.base, window.first, window.last}];
   if (start)
     return start;
   start = apply(builder.getAffineDimExpr(0) * window.step + window.base, {run});
@@ -62,22 +66,26 @@ OpFoldResult SliceBuilder::getLength(const Window &window) {
     return size;
   if (!dynamicLength)
     dynamicLength = getValueOrCreateConstantIndexOp(
-        builder, loc, getMinimum(size, subtract(state.dynamicExtent, getStart(window))));
+        builder, loc,
+        getMinimum(size, subtract(state.dynamicExtent, getStart(window))));
   return dynamicLength;
 }
 
 Window SliceBuilder::read(const Member &member, unsigned use) const {
   const model::Access &access = *getAxis(member).accesses[use];
-  const model::Value &value = block.graph.values[block.graph.ops[member.op].uses[use].value];
-  return state.dynamicExtent ? member.window
-                             : *member.window.read(access, value.shape[access.dim]);
+  const model::Value &value =
+      block.graph.values[block.graph.ops[member.op].uses[use].value];
+  return state.dynamicExtent
+             ? member.window
+             : *member.window.read(access, value.shape[access.dim]);
 }
 
 //===----------------------------------------------------------------------===//
 // Slices of values
 //===----------------------------------------------------------------------===//
 
-Box SliceBuilder::getBox(ValueId id, unsigned dim, OpFoldResult offset, OpFoldResult size) {
+Box SliceBuilder::getBox(ValueId id, unsigned dim, OpFoldResult offset,
+                         OpFoldResult size) {
   Box box{{}, state.getExtents(id), {}};
   box.offsets.resize(box.sizes.size(), builder.getIndexAttr(0));
   box.strides.resize(box.sizes.size(), builder.getIndexAttr(1));
@@ -87,34 +95,40 @@ Box SliceBuilder::getBox(ValueId id, unsigned dim, OpFoldResult offset, OpFoldRe
 }
 
 /// Where a window lies in the whole value, or in its ring.
-Box SliceBuilder::getCarriedBox(ValueId id, unsigned dim, const Window &window) {
+Box SliceBuilder::getCarriedBox(ValueId id, unsigned dim,
+                                const Window &window) {
   OpFoldResult start = getStart(window);
   if (int64_t size = state.ringSizes.lookup(id))
     start = apply(builder.getAffineDimExpr(0) % size, start);
   return getBox(id, dim, start, getLength(window));
 }
 
-Value SliceBuilder::createEmpty(ValueId id, unsigned dim, const Window &window) {
-  return tensor::EmptyOp::create(builder, loc, getBox(id, dim, {}, getLength(window)).sizes,
+Value SliceBuilder::createEmpty(ValueId id, unsigned dim,
+                                const Window &window) {
+  return tensor::EmptyOp::create(builder, loc,
+                                 getBox(id, dim, {}, getLength(window)).sizes,
                                  getElementTypeOrSelf(block.values[id]));
 }
 
 Value SliceBuilder::extract(Value tensor, const Box &box) {
-  return tensor::ExtractSliceOp::create(builder, loc, tensor, box.offsets, box.sizes,
-                                        box.strides);
+  return tensor::ExtractSliceOp::create(builder, loc, tensor, box.offsets,
+                                        box.sizes, box.strides);
 }
 
 /// Copies the rows from `begin` to `end`, which lie within `held`, to `target`.
 /// `getPlace` tells where a row goes. Their number varies, but only views have
 /// that size.
-Value SliceBuilder::copyRows(ValueId id, unsigned dim, const Window &held,
-                             OpFoldResult begin, OpFoldResult end, Value into, Box target,
-                             function_ref<OpFoldResult(OpFoldResult)> getPlace) {
-  auto copy = [&](Value source, OpFoldResult offset, OpFoldResult from, OpFoldResult to) {
+Value SliceBuilder::copyRows(
+    ValueId id, unsigned dim, const Window &held, OpFoldResult begin,
+    OpFoldResult end, Value into, Box target,
+    function_ref<OpFoldResult(OpFoldResult)> getPlace) {
+  auto copy = [&](Value source, OpFoldResult offset, OpFoldResult from,
+                  OpFoldResult to) {
     Box part = getBox(id, dim, offset, subtract(to, from));
     target.offsets[dim] = getPlace(from);
-    into = tensor::InsertSliceOp::create(builder, loc, extract(source, part), into,
-                                         target.offsets, part.sizes, target.strides);
+    into = tensor::InsertSliceOp::create(builder, loc, extract(source, part),
+                                         into, target.offsets, part.sizes,
+                                         target.strides);
     into.getDefiningOp()->setAttr(copiesRows, builder.getUnitAttr());
   };
   int64_t ringSize = computed.contains(id) ? 0 : state.ringSizes.lookup(id);
@@ -124,7 +138,8 @@ Value SliceBuilder::copyRows(ValueId id, unsigned dim, const Window &held,
   }
 
   AffineExpr row = builder.getAffineDimExpr(0);
-  OpFoldResult wrap = getMinimum(apply((row.floorDiv(ringSize) + 1) * ringSize, begin), end);
+  OpFoldResult wrap =
+      getMinimum(apply((row.floorDiv(ringSize) + 1) * ringSize, begin), end);
   copy(state.carried[id], apply(row % ringSize, begin), begin, wrap);
   if (held.size > 1)
     copy(state.carried[id], builder.getIndexAttr(0), wrap, end);
@@ -136,8 +151,10 @@ Value SliceBuilder::getSlice(ValueId id, unsigned dim, const Window &window) {
     const Slice &held = found->second;
     if (state.dynamicExtent || held.window == window)
       return held.value;
-    return extract(held.value, getBox(id, dim, subtract(getStart(window), getStart(held.window)),
-                                      getLength(window)));
+    return extract(held.value,
+                   getBox(id, dim,
+                          subtract(getStart(window), getStart(held.window)),
+                          getLength(window)));
   }
 
   Value whole = state.carried.lookup_or(id, block.values[id]);
@@ -152,7 +169,8 @@ Value SliceBuilder::getSlice(ValueId id, unsigned dim, const Window &window) {
   Value slice;
   if (int64_t ringSize = state.ringSizes.lookup(id);
       ringSize != 0 &&
-      std::gcd(ringSize, std::gcd(window.step, window.base)) % window.size != 0) {
+      std::gcd(ringSize, std::gcd(window.step, window.base)) % window.size !=
+          0) {
     // The window may wrap round the ring's end.
     OpFoldResult start = getStart(window);
     slice = copyRows(id, dim, window, start,
@@ -175,15 +193,18 @@ Value SliceBuilder::getDestination(const Member &member, OpOperand &init) {
   ValueId result = op.results[index];
   if (getAxis(member).isSum)
     return state.carried[result];
-  const auto *output = llvm::find_if(
-      state.loop.outputs, [&](const tile::Output &it) { return it.value == result; });
-  if (output == state.loop.outputs.end() || !init.get().getDefiningOp<tensor::EmptyOp>())
+  const auto *output =
+      llvm::find_if(state.loop.outputs,
+                    [&](const tile::Output &it) { return it.value == result; });
+  if (output == state.loop.outputs.end() ||
+      !init.get().getDefiningOp<tensor::EmptyOp>())
     return {};
 
   for (const Member &reader : state.loop.members)
     for (const model::Use &use : block.graph.ops[reader.op].uses)
       if (use.value == output->overwrites &&
-          (reader.op > member.op || (reader.op == member.op && !use.mayOverwrite)))
+          (reader.op > member.op ||
+           (reader.op == member.op && !use.mayOverwrite)))
         return {};
   return getSlice(result, getAxis(member).resultDims[index], member.window);
 }
@@ -193,8 +214,9 @@ Value SliceBuilder::buildUpdate(ValueId result) {
   if (!slice.dim)
     return slice.value;
   Box box = getCarriedBox(result, *slice.dim, slice.window);
-  return tensor::InsertSliceOp::create(builder, loc, slice.value, state.carried[result],
-                                       box.offsets, box.sizes, box.strides);
+  return tensor::InsertSliceOp::create(builder, loc, slice.value,
+                                       state.carried[result], box.offsets,
+                                       box.sizes, box.strides);
 }
 
 //===----------------------------------------------------------------------===//
@@ -203,7 +225,8 @@ Value SliceBuilder::buildUpdate(ValueId result) {
 
 /// Copies the part of an operand that falls into the member's window. `target`
 /// is the place of the whole operand in the whole result.
-Value SliceBuilder::place(const Member &member, unsigned use, Value into, Box target) {
+Value SliceBuilder::place(const Member &member, unsigned use, Value into,
+                          Box target) {
   const model::Access &access = *getAxis(member).accesses[use];
   unsigned dim = access.dim;
   ValueId id = block.graph.ops[member.op].uses[use].value;
@@ -224,10 +247,14 @@ Value SliceBuilder::place(const Member &member, unsigned use, Value into, Box ta
   };
   OpFoldResult begin = getRowAt(position);
   OpFoldResult end = getRowAt(position + member.window.size);
-  return copyRows(id, dim, read(member, use), begin, end, into, target, [&](OpFoldResult row) {
-    return clamp(apply(builder.getAffineDimExpr(1) * access.divisor - position, {start, row}),
-                 0, member.window.size);
-  });
+  return copyRows(
+      id, dim, read(member, use), begin, end, into, target,
+      [&](OpFoldResult row) {
+        return clamp(
+            apply(builder.getAffineDimExpr(1) * access.divisor - position,
+                  {start, row}),
+            0, member.window.size);
+      });
 }
 
 /// The slice of an op that copies its operands to places in its result, or null
@@ -240,24 +267,29 @@ Value SliceBuilder::buildAssembly(const Member &member) {
 
   // A producer in the loop can write straight into a pad that stays one.
   if (auto pad = dyn_cast<tensor::PadOp>(op);
-      pad && (pad.getPaddedDims()[dim] || !computed.contains(node.uses[0].value))) {
+      pad &&
+      (pad.getPaddedDims()[dim] || !computed.contains(node.uses[0].value))) {
     Value padding = pad.getConstantPaddingValue();
     if (padding.getParentRegion() == &pad.getRegion())
       padding = builder.clone(*padding.getDefiningOp())->getResult(0);
     Value empty = createEmpty(node.results[0], dim, member.window);
-    Value filled = linalg::FillOp::create(builder, loc, padding, empty).getResult(0);
+    Value filled =
+        linalg::FillOp::create(builder, loc, padding, empty).getResult(0);
     target.offsets = pad.getMixedLowPad();
     return place(member, 0, filled, target);
   }
 
   if (auto insert = dyn_cast<tensor::InsertSliceOp>(op);
-      insert && !state.dynamicExtent && insert.getStaticSize(dim) != getAxis(member).extent) {
+      insert && !state.dynamicExtent &&
+      insert.getStaticSize(dim) != getAxis(member).extent) {
     target.offsets = insert.getMixedOffsets();
     target.strides = insert.getMixedStrides();
-    return place(member, 0, getSlice(node.uses[1].value, dim, member.window), target);
+    return place(member, 0, getSlice(node.uses[1].value, dim, member.window),
+                 target);
   }
 
-  if (auto concat = dyn_cast<tensor::ConcatOp>(op); concat && concat.getDim() == dim) {
+  if (auto concat = dyn_cast<tensor::ConcatOp>(op);
+      concat && concat.getDim() == dim) {
     Value joined = createEmpty(node.results[0], dim, member.window);
     for (unsigned use : llvm::seq(op->getNumOperands()))
       joined = place(member, use, joined, target);
@@ -272,20 +304,23 @@ SmallVector<Value> SliceBuilder::getOperands(const Member &member) {
   auto destinations = dyn_cast<DestinationStyleOpInterface>(op);
   SmallVector<Value> operands;
   for (auto [index, operand] : llvm::enumerate(getUses(op))) {
-    const std::optional<model::Access> &access = getAxis(member).accesses[index];
+    const std::optional<model::Access> &access =
+        getAxis(member).accesses[index];
     Value slice;
-    if (destinations && operand->getOwner() == op && destinations.isDpsInit(operand))
+    if (destinations && operand->getOwner() == op &&
+        destinations.isDpsInit(operand))
       slice = getDestination(member, *operand);
     if (!slice && access)
-      slice = getSlice(block.graph.ops[member.op].uses[index].value, access->dim,
-                       read(member, index));
+      slice = getSlice(block.graph.ops[member.op].uses[index].value,
+                       access->dim, read(member, index));
     operands.push_back(slice ? slice : operand->get());
   }
   return operands;
 }
 
 /// A linalg op needs no more than new operands and indices.
-Operation *SliceBuilder::buildIndexed(const Member &member, ValueRange operands) {
+Operation *SliceBuilder::buildIndexed(const Member &member,
+                                      ValueRange operands) {
   const model::Axis &axis = getAxis(member);
   OpFoldResult start = getStart(member.window);
   auto copy = cast<linalg::LinalgOp>(builder.clone(*block.ops[member.op]));
@@ -332,18 +367,21 @@ Operation *SliceBuilder::buildOp(const Member &member) {
     }
     offsets[axis.loop] = getStart(member.window);
     sizes[axis.loop] = length;
-    FailureOr<TilingResult> tiled = tileable.getTiledImplementation(builder, offsets, sizes);
+    FailureOr<TilingResult> tiled =
+        tileable.getTiledImplementation(builder, offsets, sizes);
     if (succeeded(tiled)) {
       tiled->tiledOps.front()->setOperands(operands);
       return tiled->tiledOps.front();
     }
   }
 
-  Box result = getBox(block.graph.ops[member.op].results[0], axis.resultDims[0], {}, length);
+  Box result = getBox(block.graph.ops[member.op].results[0], axis.resultDims[0],
+                      {}, length);
   RankedTensorType type = getTypeOf(result, op->getResult(0));
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
     return tensor::ExpandShapeOp::create(builder, loc, type, operands[0],
-                                         expand.getReassociationIndices(), result.sizes);
+                                         expand.getReassociationIndices(),
+                                         result.sizes);
   auto slice = dyn_cast<OffsetSizeAndStrideOpInterface>(op);
   if (!slice) {
     Operation *copy = builder.clone(*op);
@@ -351,15 +389,16 @@ Operation *SliceBuilder::buildOp(const Member &member) {
     return copy;
   }
 
-  Box box{slice.getMixedOffsets(), slice.getMixedSizes(), slice.getMixedStrides()};
+  Box box{slice.getMixedOffsets(), slice.getMixedSizes(),
+          slice.getMixedStrides()};
   box.offsets[axis.loop] = builder.getIndexAttr(0);
   box.sizes[axis.loop] = length;
   if (isa<tensor::ExtractSliceOp>(op))
-    return tensor::ExtractSliceOp::create(builder, loc, type, operands[0], box.offsets,
-                                          box.sizes, box.strides);
-  return tensor::InsertSliceOp::create(builder, loc, operands[0], operands[1], box.offsets,
-                                       box.sizes, box.strides,
-                                       llvm::to_vector(op->getDiscardableAttrs()));
+    return tensor::ExtractSliceOp::create(builder, loc, type, operands[0],
+                                          box.offsets, box.sizes, box.strides);
+  return tensor::InsertSliceOp::create(
+      builder, loc, operands[0], operands[1], box.offsets, box.sizes,
+      box.strides, llvm::to_vector(op->getDiscardableAttrs()));
 }
 
 Operation *SliceBuilder::buildMember(const Member &member) {
@@ -367,18 +406,21 @@ Operation *SliceBuilder::buildMember(const Member &member) {
   loc = block.ops[member.op]->getLoc();
   Operation *sliced = buildOp(member);
   for (auto [index, id] : llvm::enumerate(block.graph.ops[member.op].results)) {
-    Slice &slice = computed[id] = {sliced->getResult(index), std::nullopt, member.window};
+    Slice &slice =
+        computed[id] = {sliced->getResult(index), std::nullopt, member.window};
     if (axis.isSum)
       continue;
     slice.dim = axis.resultDims[index];
-    slice.value.setType(getTypeOf(getBox(id, *slice.dim, {}, getLength(member.window)),
-                                  block.values[id]));
+    slice.value.setType(
+        getTypeOf(getBox(id, *slice.dim, {}, getLength(member.window)),
+                  block.values[id]));
   }
 
   // A measured time is that of the whole op.
   if (auto cost = sliced->getAttrOfType<FloatAttr>(annotation::cost))
-    sliced->setAttr(annotation::cost,
-                    builder.getF64FloatAttr(cost.getValueAsDouble() / double(numRuns)));
+    sliced->setAttr(
+        annotation::cost,
+        builder.getF64FloatAttr(cost.getValueAsDouble() / double(numRuns)));
   return sliced;
 }
 

@@ -24,10 +24,12 @@ struct LoopState {
   BlockGraph &block;
   const tile::Loop &loop;
   /// The extents of a value, computed ahead of the loop.
-  std::function<llvm::SmallVector<mlir::OpFoldResult>(model::ValueId)> getExtents;
+  std::function<llvm::SmallVector<mlir::OpFoldResult>(model::ValueId)>
+      getExtents;
   /// Along a dynamic axis, the number of positions.
   mlir::Value dynamicExtent;
-  /// The latest contents of the outputs, of the inputs under them, and of rings.
+  /// The latest contents of the outputs, of the inputs under them, and of
+  /// rings.
   llvm::DenseMap<model::ValueId, mlir::Value> carried{};
   llvm::DenseMap<model::ValueId, int64_t> ringSizes{};
 };
@@ -61,25 +63,32 @@ private:
                            llvm::ArrayRef<mlir::OpFoldResult> operands);
   mlir::OpFoldResult getMinimum(mlir::OpFoldResult a, mlir::OpFoldResult b);
   mlir::OpFoldResult clamp(mlir::OpFoldResult value, int64_t low, int64_t high);
-  mlir::OpFoldResult subtract(mlir::OpFoldResult left, mlir::OpFoldResult right);
+  mlir::OpFoldResult subtract(mlir::OpFoldResult left,
+                              mlir::OpFoldResult right);
   mlir::OpFoldResult getStart(const tile::Window &window);
   mlir::OpFoldResult getLength(const tile::Window &window);
   tile::Window read(const tile::Member &member, unsigned use) const;
   Box getBox(model::ValueId id, unsigned dim, mlir::OpFoldResult offset,
              mlir::OpFoldResult size);
-  Box getCarriedBox(model::ValueId id, unsigned dim, const tile::Window &window);
-  mlir::Value createEmpty(model::ValueId id, unsigned dim, const tile::Window &window);
+  Box getCarriedBox(model::ValueId id, unsigned dim,
+                    const tile::Window &window);
+  mlir::Value createEmpty(model::ValueId id, unsigned dim,
+                          const tile::Window &window);
   mlir::Value extract(mlir::Value tensor, const Box &box);
-  mlir::Value copyRows(model::ValueId id, unsigned dim, const tile::Window &held,
-                       mlir::OpFoldResult begin, mlir::OpFoldResult end,
-                       mlir::Value into, Box target,
-                       llvm::function_ref<mlir::OpFoldResult(mlir::OpFoldResult)> getPlace);
-  mlir::Value getSlice(model::ValueId id, unsigned dim, const tile::Window &window);
+  mlir::Value
+  copyRows(model::ValueId id, unsigned dim, const tile::Window &held,
+           mlir::OpFoldResult begin, mlir::OpFoldResult end, mlir::Value into,
+           Box target,
+           llvm::function_ref<mlir::OpFoldResult(mlir::OpFoldResult)> getPlace);
+  mlir::Value getSlice(model::ValueId id, unsigned dim,
+                       const tile::Window &window);
   mlir::Value getDestination(const tile::Member &member, mlir::OpOperand &init);
-  mlir::Value place(const tile::Member &member, unsigned use, mlir::Value into, Box target);
+  mlir::Value place(const tile::Member &member, unsigned use, mlir::Value into,
+                    Box target);
   mlir::Value buildAssembly(const tile::Member &member);
   llvm::SmallVector<mlir::Value> getOperands(const tile::Member &member);
-  mlir::Operation *buildIndexed(const tile::Member &member, mlir::ValueRange operands);
+  mlir::Operation *buildIndexed(const tile::Member &member,
+                                mlir::ValueRange operands);
   mlir::Operation *buildOp(const tile::Member &member);
 
   LoopState &state;
@@ -95,12 +104,12 @@ private:
   llvm::DenseMap<mlir::Value, llvm::SmallVector<Slice, 1>> extracted;
 };
 
-/// Marks an `insert_slice` that copies a varying number of rows, while loops are
-/// being built.
+/// Marks an `insert_slice` that copies a varying number of rows, while loops
+/// are being built.
 inline constexpr llvm::StringLiteral copiesRows = "stow.copies_rows";
 
-/// Spells those out as `linalg.copy`, which needs no runtime library. Until then
-/// they can be tiled again.
+/// Spells those out as `linalg.copy`, which needs no runtime library. Until
+/// then they can be tiled again.
 void finishRowCopies(mlir::Operation *root);
 
 } // namespace stow

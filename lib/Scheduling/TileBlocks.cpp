@@ -59,8 +59,8 @@ struct Reached {
 class Tiler {
 public:
   Tiler(FunctionOpInterface function, double donatedShare)
-      : context(function), name(function.getNameAttr()), donatedShare(donatedShare),
-        isOrdered(runsInProgramOrder(function)) {}
+      : context(function), name(function.getNameAttr()),
+        donatedShare(donatedShare), isOrdered(runsInProgramOrder(function)) {}
 
   Reached tileInside(Operation *op, int64_t target, double extraWork);
 
@@ -94,7 +94,9 @@ int64_t Tiler::getLowestPeakInside(Operation *op, double extraWork) {
   int64_t peak = 0;
   for (Block *block : getInnerBlocks(op)) {
     if (!lowestPeaks.contains(block)) {
-      int64_t lowest = tile::planLoops(readBlock(*block, extraWork).graph, 0, extraWork).peak;
+      int64_t lowest =
+          tile::planLoops(readBlock(*block, extraWork).graph, 0, extraWork)
+              .peak;
       lowestPeaks[block] = lowest;
     }
     peak = std::max(peak, lowestPeaks[block]);
@@ -120,12 +122,14 @@ Reached Tiler::tileBlock(Block &block, int64_t target, double extraWork) {
 
   // Loops and branches were counted at their lowest; they get what is left.
   model::Loads loads(source.graph);
-  for (auto [op, node, load] : llvm::zip(source.ops, source.graph.ops, loads.during)) {
+  for (auto [op, node, load] :
+       llvm::zip(source.ops, source.graph.ops, loads.during)) {
     if (node.scratch == 0)
       continue;
     int64_t outside = load - node.scratch;
     for (TileLimit &inner :
-         tileInside(op, std::max(target, plan.peak - 1) - outside, extraWork).limits) {
+         tileInside(op, std::max(target, plan.peak - 1) - outside, extraWork)
+             .limits) {
       inner.limit.bytes += outside;
       inner.limit.wholeBytes += outside;
       reached.limits.push_back(inner);
@@ -136,12 +140,14 @@ Reached Tiler::tileBlock(Block &block, int64_t target, double extraWork) {
     const tile::Member &last = loop.members.back();
     scf::ForOp forOp = buildLoop(source, loop);
     loops.push_back({forOp.getLoc(), loop.members.size(), last.window.size,
-                     source.graph.ops[last.op].axes[last.axis].loop, loop.rings.size()});
+                     source.graph.ops[last.op].axes[last.axis].loop,
+                     loop.rings.size()});
     if (!loop.bodyTarget)
       continue;
     llvm::SaveAndRestore inner(isInTiledLoop, true);
-    Reached body = tileInside(forOp, *loop.bodyTarget,
-                              inner.get() ? extraWork : extraWork * tile::bodyWorkFactor);
+    Reached body =
+        tileInside(forOp, *loop.bodyTarget,
+                   inner.get() ? extraWork : extraWork * tile::bodyWorkFactor);
     reached.peak = std::max(reached.peak, loop.wholeBytes + body.peak);
   }
   return reached;
@@ -150,7 +156,8 @@ Reached Tiler::tileBlock(Block &block, int64_t target, double extraWork) {
 Reached Tiler::tileInside(Operation *op, int64_t target, double extraWork) {
   Reached highest;
   for (Block *block : getInnerBlocks(op))
-    if (Reached reached = tileBlock(*block, std::max<int64_t>(target, 0), extraWork);
+    if (Reached reached =
+            tileBlock(*block, std::max<int64_t>(target, 0), extraWork);
         reached.peak >= highest.peak)
       highest = std::move(reached);
   return highest;

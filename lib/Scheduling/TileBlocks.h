@@ -20,6 +20,11 @@ struct TileGoal {
   /// See `model::Graph`. A buffer stays in a donated argument or out of it for
   /// all its life, so offsets may use less of it than loads suggest.
   double donatedShare = 1;
+
+  bool operator<(const TileGoal &other) const {
+    return std::tie(bytes, extraWork, donatedShare) <
+           std::tie(other.bytes, other.extraWork, other.donatedShare);
+  }
 };
 
 struct TiledLoop {
@@ -33,7 +38,8 @@ struct TiledLoop {
 
   bool operator==(const TiledLoop &other) const {
     return location == other.location && numOps == other.numOps &&
-           sliceSize == other.sliceSize && axis == other.axis && numRings == other.numRings;
+           sliceSize == other.sliceSize && axis == other.axis &&
+           numRings == other.numRings;
   }
 };
 

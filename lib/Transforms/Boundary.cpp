@@ -7,6 +7,7 @@
 #include "Allocation/Boundary.h"
 #include "Bufferization/Globals.h"
 #include "Bufferization/State.h"
+#include "Scheduling/Calls.h"
 #include "stow/Transforms/FitPasses.h"
 #include "stow/Transforms/MemoryPasses.h"
 
@@ -33,6 +34,7 @@ struct BoundaryPass : stow::impl::BoundaryPassBase<BoundaryPass> {
     };
     if (failed(onHost) || getOperation().walk(lowerGlobals).wasInterrupted())
       return signalPassFailure();
+    getOperation().walk(boundArguments);
     pairStateAccesses(getOperation());
     markBoundary(getOperation(), *onHost);
   }

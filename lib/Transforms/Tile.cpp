@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fit/Fit.h"
+#include "Scheduling/Narrow.h"
 #include "Scheduling/TileBlocks.h"
 #include "Transforms/BudgetPass.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -38,6 +39,7 @@ struct TilePass : BudgetPass<stow::impl::TileBase<TilePass>> {
     if (failed(planner) || failed(onHost))
       return signalPassFailure();
 
+    narrowProducers(getOperation());
     auto module = dyn_cast<ModuleOp>(getOperation());
     if (!module || !getPools(module, *planner).front().capacity)
       return emitTileRemarks(

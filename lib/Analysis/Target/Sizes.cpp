@@ -39,8 +39,10 @@ static void narrowToSlice(Value tensor, MutableArrayRef<int64_t> shape) {
   for (auto [dim, most] : llvm::enumerate(shape)) {
     if (!cast<ShapedType>(tensor.getType()).isDynamicDim(dim))
       continue;
-    auto min = findSource({tensor, dim}).value.getDefiningOp<affine::AffineMinOp>();
-    for (AffineExpr limit : min ? min.getMap().getResults() : ArrayRef<AffineExpr>())
+    auto min =
+        findSource({tensor, dim}).value.getDefiningOp<affine::AffineMinOp>();
+    for (AffineExpr limit :
+         min ? min.getMap().getResults() : ArrayRef<AffineExpr>())
       if (auto constant = dyn_cast<AffineConstantExpr>(limit))
         most = std::clamp<int64_t>(constant.getValue(), 0, most);
   }

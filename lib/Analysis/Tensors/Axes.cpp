@@ -98,7 +98,8 @@ static Axes findIndexedAxes(linalg::LinalgOp op) {
   Axes axes;
   SmallVector<AffineMap> maps = op.getIndexingMapsArray();
   SmallVector<int64_t> ranges = op.getStaticLoopRanges();
-  ArrayRef<AffineMap> resultMaps = ArrayRef(maps).take_back(op->getNumResults());
+  ArrayRef<AffineMap> resultMaps =
+      ArrayRef(maps).take_back(op->getNumResults());
   // Slices of a sum keep the order in which each element is updated only if no
   // loop outside the sum comes back to that element.
   bool keepsOrder = llvm::all_of(resultMaps, [](AffineMap map) {
@@ -113,14 +114,16 @@ static Axes findIndexedAxes(linalg::LinalgOp op) {
     bool splits = true;
     for (auto [map, access] : llvm::zip(maps, axis.accesses))
       splits = splits && readAccess(map, axis.loop, ranges, access);
-    for (const auto &access : ArrayRef(axis.accesses).take_back(resultMaps.size()))
+    for (const auto &access :
+         ArrayRef(axis.accesses).take_back(resultMaps.size()))
       if (splits && access && access->isIdentity())
         axis.resultDims.push_back(access->dim);
 
     bool isParallel = axis.resultDims.size() == resultMaps.size();
     axis.isSum = splits && keepsOrder && axis.resultDims.empty();
     keepsOrder &= isParallel || axis.isSum;
-    if (!axis.isSum && !(isParallel && iterator == utils::IteratorType::parallel))
+    if (!axis.isSum &&
+        !(isParallel && iterator == utils::IteratorType::parallel))
       continue;
 
     for (OpOperand *use : llvm::drop_begin(uses, maps.size()))
@@ -370,8 +373,9 @@ static bool measureAxis(Operation *op, Axis &axis, Sizes &sizes) {
     // The largest operand decides how the op goes through memory.
     if (int64_t bytes = sizes.getBytes(operand); bytes > largest) {
       largest = bytes;
-      axis.isInnermost = llvm::all_of(getShape(operand).drop_front(access->dim + 1),
-                                      [](int64_t extent) { return extent == 1; });
+      axis.isInnermost =
+          llvm::all_of(getShape(operand).drop_front(access->dim + 1),
+                       [](int64_t extent) { return extent == 1; });
     }
   }
 
@@ -380,9 +384,10 @@ static bool measureAxis(Operation *op, Axis &axis, Sizes &sizes) {
   };
   auto [first, firstDim] = dims.front();
   axis.isDynamic = isDynamic(dims.front());
-  axis.extent = axis.isSum && !axis.isDynamic
-                    ? cast<linalg::LinalgOp>(op).getStaticLoopRanges()[axis.loop]
-                    : sizes.getLargestShape(first)[firstDim];
+  axis.extent =
+      axis.isSum && !axis.isDynamic
+          ? cast<linalg::LinalgOp>(op).getStaticLoopRanges()[axis.loop]
+          : sizes.getLargestShape(first)[firstDim];
   axis.multiple = getMultiple(op, axis.loop);
   return axis.extent > 1 && llvm::all_equal(llvm::map_range(dims, isDynamic)) &&
          (!axis.isDynamic || (isPlain && axis.multiple == 1));

@@ -167,7 +167,8 @@ void BlockGraph::addAxes() {
     if (node.axes.empty() || node.isView)
       continue;
     node.seconds = costs.estimateSeconds(op);
-    node.isAssembly = isa<tensor::PadOp, tensor::ConcatOp, tensor::InsertSliceOp>(op);
+    node.isAssembly =
+        isa<tensor::PadOp, tensor::ConcatOp, tensor::InsertSliceOp>(op);
     node.firstAccumulator = op->getNumOperands() - op->getNumResults();
   }
   tile::findFamilies(graph);

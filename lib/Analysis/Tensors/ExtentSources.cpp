@@ -25,28 +25,31 @@ static MaybeSource fromSize(OpFoldResult size) {
 /// The only dimension of `tensor` in `group` whose extent is not 1.
 static MaybeSource fromGroup(TypedValue<TensorType> tensor,
                              ArrayRef<int64_t> group) {
-  auto dims = llvm::filter_to_vector(
-      group, [&](int64_t dim) { return tensor.getType().getDimSize(dim) != 1; });
+  auto dims = llvm::filter_to_vector(group, [&](int64_t dim) {
+    return tensor.getType().getDimSize(dim) != 1;
+  });
   return dims.size() == 1 ? MaybeSource({tensor, dims[0]}) : std::nullopt;
 }
 
 static MaybeSource stepBack(OpResult result, unsigned dim) {
   return TypeSwitch<Operation *, MaybeSource>(result.getOwner())
-      .Case([&](tensor::EmptyOp op) { return fromSize(op.getMixedSizes()[dim]); })
+      .Case(
+          [&](tensor::EmptyOp op) { return fromSize(op.getMixedSizes()[dim]); })
       .Case([&](tensor::ExpandShapeOp op) {
-        for (auto [merged, group] : llvm::enumerate(op.getReassociationIndices()))
+        for (auto [merged, group] :
+             llvm::enumerate(op.getReassociationIndices()))
           if (MaybeSource only = fromGroup(op.getResult(), group);
               only && only->dim == dim)
             return MaybeSource({op.getSrc(), merged});
         return fromSize(op.getMixedOutputShape()[dim]);
       })
       .Case([&](tensor::CollapseShapeOp op) {
-        return fromGroup(op.getSrc(),
-                         op.getReassociationIndices()[dim]);
+        return fromGroup(op.getSrc(), op.getReassociationIndices()[dim]);
       })
       .Case([&](tensor::ExtractSliceOp op) {
         llvm::SmallBitVector kept = ~op.getDroppedDims();
-        return fromSize(op.getMixedSizes()[*std::next(kept.set_bits_begin(), dim)]);
+        return fromSize(
+            op.getMixedSizes()[*std::next(kept.set_bits_begin(), dim)]);
       })
       .Case([&](tensor::PadOp op) {
         return op.getPaddedDims()[dim] ? std::nullopt
@@ -93,22 +96,25 @@ Value stow::buildExtent(OpBuilder &builder, ExtentSource extent,
   if (!dim)
     return value;
   Operation *op = value.getDefiningOp();
-  if (!op || !isGone(op) || !cast<ShapedType>(value.getType()).isDynamicDim(*dim))
+  if (!op || !isGone(op) ||
+      !cast<ShapedType>(value.getType()).isDynamicDim(*dim))
     return builder.createOrFold<tensor::DimOp>(value.getLoc(), value, *dim);
 
   // The op computes the extent from those of its operands.
   Block scratch;
   OpBuilder detached(op->getContext());
   detached.setInsertionPointToEnd(&scratch);
-  FailureOr<OpFoldResult> size =
-      reifyDimOfResult(detached, op, cast<OpResult>(value).getResultNumber(), *dim);
+  FailureOr<OpFoldResult> size = reifyDimOfResult(
+      detached, op, cast<OpResult>(value).getResultNumber(), *dim);
   assert(succeeded(size) && "an op that can be split tells its shape");
-  Value computed = getValueOrCreateConstantIndexOp(detached, op->getLoc(), *size);
+  Value computed =
+      getValueOrCreateConstantIndexOp(detached, op->getLoc(), *size);
   IRMapping mapping;
   for (Operation &step : scratch)
     if (isa<tensor::DimOp>(step))
-      mapping.map(step.getResult(0),
-                  buildExtent(builder, {step.getResult(0), std::nullopt}, isGone));
+      mapping.map(
+          step.getResult(0),
+          buildExtent(builder, {step.getResult(0), std::nullopt}, isGone));
     else
       builder.clone(step, mapping);
   return mapping.lookupOrDefault(computed);

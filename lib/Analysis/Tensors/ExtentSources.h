@@ -11,8 +11,8 @@
 
 namespace stow {
 
-/// An index value, or else a dimension of a tensor. Extents with the same source
-/// are equal whenever both exist.
+/// An index value, or else a dimension of a tensor. Extents with the same
+/// source are equal whenever both exist.
 struct ExtentSource {
   mlir::Value value;
   std::optional<unsigned> dim;

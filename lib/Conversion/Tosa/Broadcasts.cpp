@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-// Upstream's lowering asks at run time whether each dynamic extent of an operand
-// is 1, and broadcasts it if so. Those branches keep ops from being fused or
-// tiled, and mostly lead from an extent to itself.
+// Upstream's lowering asks at run time whether each dynamic extent of an
+// operand is 1, and broadcasts it if so. Those branches keep ops from being
+// fused or tiled, and mostly lead from an extent to itself.
 
 #include "Analysis/Tensors/ExtentSources.h"
 #include "Conversion/Tosa/Steps.h"
@@ -37,7 +37,8 @@ static Value findUnchanged(scf::IfOp branch) {
     return {};
 
   auto type = cast<RankedTensorType>(kept.getType());
-  for (auto [dim, index] : llvm::enumerate(copy.getIndexingMapsArray()[0].getResults())) {
+  for (auto [dim, index] :
+       llvm::enumerate(copy.getIndexingMapsArray()[0].getResults())) {
     ExtentSource extent = findSource({kept, dim});
     if ((type.isDynamicDim(dim) && !(extent == findSource({made, dim}))) ||
         (index != getAffineDimExpr(dim, type.getContext()) &&

@@ -52,8 +52,8 @@ struct Axis {
   /// By use. An operand without an access is read whole by every slice.
   llvm::SmallVector<std::optional<Access>, 3> accesses;
   /// Each slice adds to the whole of the results, so there are no `resultDims`.
-  /// An op lists its sums outermost first. To keep their order, one may be split
-  /// only once those before it are down to single positions.
+  /// An op lists its sums outermost first. To keep their order, one may be
+  /// split only once those before it are down to single positions.
   bool isSum = false;
   /// Equal for axes that shared tensors connect, or -1.
   int family = -1;

@@ -45,7 +45,8 @@ std::optional<Cascade::Step> Cascade::joinReaders(OpId id,
   for (const Read &read : reads) {
     if (read.stage != step.stage)
       return std::nullopt;
-    step.window = step.window.join(read.window.confine(axis.extent), axis.extent);
+    step.window =
+        step.window.join(read.window.confine(axis.extent), axis.extent);
   }
   const Window &window = step.window;
   bool isThin = window.size <= std::min(window.step, 2 * getUnit(axis));
@@ -58,7 +59,8 @@ std::optional<Cascade::Step> Cascade::joinReaders(OpId id,
   return step;
 }
 
-std::optional<Cascade::Step> Cascade::startStage(OpId op, ArrayRef<Read> reads) {
+std::optional<Cascade::Step> Cascade::startStage(OpId op,
+                                                 ArrayRef<Read> reads) {
   const Axis &axis = split.getAxis(op);
   int64_t size = getUnit(axis);
   Timing stage{{axis.extent / size, 0, rootPeriod}, op};
@@ -89,9 +91,10 @@ std::optional<Cascade::Step> Cascade::startStage(OpId op, ArrayRef<Read> reads) 
     if (getCycle(read) > maxCycle)
       return std::nullopt;
     for (int64_t run = 0; run < getCycle(read); ++run) {
-      int64_t lastNeeded =
-          llvm::divideFloorSigned(getStart(read, run) + read.window.size - 1, size);
-      stage.delay = std::min(stage.delay, getTime(read, run) - lastNeeded * stage.period);
+      int64_t lastNeeded = llvm::divideFloorSigned(
+          getStart(read, run) + read.window.size - 1, size);
+      stage.delay =
+          std::min(stage.delay, getTime(read, run) - lastNeeded * stage.period);
     }
   }
 
@@ -100,13 +103,15 @@ std::optional<Cascade::Step> Cascade::startStage(OpId op, ArrayRef<Read> reads) 
   for (const Read &read : reads) {
     for (int64_t run = 0; run < getCycle(read); ++run) {
       int64_t made =
-          size * (1 + llvm::divideFloorSigned(getTime(read, run) - stage.delay, stage.period));
+          size * (1 + llvm::divideFloorSigned(getTime(read, run) - stage.delay,
+                                              stage.period));
       step.ringSize = std::max(step.ringSize, made - getStart(read, run));
     }
     if (!read.isCopy && read.window.size > 1)
       step.wrappedSize = std::max(step.wrappedSize, read.window.size);
   }
-  step.ringSize = std::min<int64_t>(llvm::alignTo(step.ringSize, size), axis.extent);
+  step.ringSize =
+      std::min<int64_t>(llvm::alignTo(step.ringSize, size), axis.extent);
   stages.push_back(stage);
   return step;
 }
@@ -144,7 +149,7 @@ std::optional<int64_t> Cascade::schedule(Loop &loop) {
   // Stages were found from the last to the first.
   llvm::sort(loop.members, [&](const Member &a, const Member &b) {
     return std::pair(steps[root - b.op].stage, a.op) <
- std::pair(steps[root - a.op].stage, b.op);
+           std::pair(steps[root - a.op].stage, b.op);
   });
   loop.stages.clear();
   loop.rings.clear();
@@ -179,7 +184,8 @@ std::optional<int64_t> Cascade::schedule(Loop &loop) {
   for (Stage &stage : loop.stages) {
     stage.delay /= tick;
     stage.period /= tick;
-    loop.trips = std::max(loop.trips, stage.delay + (stage.count - 1) * stage.period + 1);
+    loop.trips = std::max(loop.trips,
+                          stage.delay + (stage.count - 1) * stage.period + 1);
   }
   return wrappedBytes;
 }

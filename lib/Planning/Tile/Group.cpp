@@ -106,7 +106,8 @@ bool Group::mayFit(int64_t target) {
         }))
       growth -= graph.values[input].bytes;
   return peakOutside <= target &&
-         bytesAtEntry + std::max<int64_t>(growth, 0) - loads.loan.bytes <= target;
+         bytesAtEntry + std::max<int64_t>(growth, 0) - loads.loan.bytes <=
+             target;
 }
 
 void Group::numberMembers() {
@@ -124,11 +125,14 @@ bool Group::applySlicing(Split::Slicing &slicing) {
   wrappedBytes = 0;
   for (Member &member : loop.members)
     member.window = split.getWindow(slicing, member.op);
-  return llvm::all_of(loop.outputs, [&](const Output &output) {
-           const Member &writer = getProducer(output.value);
-           return main.isDynamic ||
-                  writer.window.covers(split.getAxis(writer.op).extent, loop.trips);
-         }) && placeOutputs();
+  return llvm::all_of(loop.outputs,
+                      [&](const Output &output) {
+                        const Member &writer = getProducer(output.value);
+                        return main.isDynamic ||
+                               writer.window.covers(
+                                   split.getAxis(writer.op).extent, loop.trips);
+                      }) &&
+         placeOutputs();
 }
 
 /// This changes the order of the members, so it has to be tried last.
@@ -142,8 +146,9 @@ bool Group::applyCascade() {
     return false;
   for (const Ring &ring : loop.rings) {
     const Axis &axis = split.getAxis(getProducer(ring.value).op);
-    loop.wholeBytes += getSliceBytes(graph.values[ring.value],
-                                     getResultDim(graph, axis, ring.value), ring.size);
+    loop.wholeBytes +=
+        getSliceBytes(graph.values[ring.value],
+                      getResultDim(graph, axis, ring.value), ring.size);
   }
   return true;
 }
@@ -161,8 +166,8 @@ bool Group::isReadInStep(ValueId input, ValueId output) const {
     return false;
 
   for (const Member &member : loop.members)
-    for (auto [use, access] :
-         llvm::zip(graph.ops[member.op].uses, split.getAxis(member.op).accesses))
+    for (auto [use, access] : llvm::zip(graph.ops[member.op].uses,
+                                        split.getAxis(member.op).accesses))
       if (graph.values[use.value].buffer == graph.values[input].buffer &&
           !(use.value == input && access && access->dim == dim &&
             (axis.isDynamic ||
@@ -190,7 +195,8 @@ bool Group::placeOutputs() {
     const Op &op = graph.ops[*value.producer];
     output.overwrites.reset();
     if (split.getAxis(*value.producer).isSum) {
-      ValueId sum = op.uses[op.firstAccumulator + output.value - op.results[0]].value;
+      ValueId sum =
+          op.uses[op.firstAccumulator + output.value - op.results[0]].value;
       if (!llvm::is_contained(dyingInputs, sum))
         loop.wholeBytes += loads.ownBytes[output.value];
       continue;
@@ -206,8 +212,9 @@ bool Group::placeOutputs() {
       continue;
     }
 
-    auto *input = llvm::find_if(
-        vacant, [&](ValueId input) { return isReadInStep(input, output.value); });
+    auto *input = llvm::find_if(vacant, [&](ValueId input) {
+      return isReadInStep(input, output.value);
+    });
     if (input == vacant.end()) {
       loop.wholeBytes += value.bytes;
       continue;
@@ -222,8 +229,8 @@ bool Group::placeOutputs() {
 int64_t Group::measureSlices() {
   // A stage of a cascade computes its results where they are to stay.
   auto endsStage = [&](const Member &member) {
-    return loop.stages.size() > 1 &&
-           (&member == &loop.members.back() || member.stage != (&member)[1].stage);
+    return loop.stages.size() > 1 && (&member == &loop.members.back() ||
+                                      member.stage != (&member)[1].stage);
   };
   auto getBytes = [&](ValueId buffer) -> int64_t {
     if (!isMember(graph.values[buffer].producer))
@@ -233,7 +240,8 @@ int64_t Group::measureSlices() {
     return axis.isSum || endsStage(member)
                ? 0
                : getSliceBytes(graph.values[buffer],
-                               getResultDim(graph, axis, buffer), member.window.size);
+                               getResultDim(graph, axis, buffer),
+                               member.window.size);
   };
   for (const Member &member : loop.members)
     meter.reset(member.op, getBytes);
@@ -244,11 +252,13 @@ int64_t Group::measureSlices() {
 
   meter.live = 0;
   // An argument that the loop still reads lends nothing to it.
-  meter.loan = split.getFirst() >= loads.loan.from ? loads.loan : LoadMeter::Loan();
+  meter.loan =
+      split.getFirst() >= loads.loan.from ? loads.loan : LoadMeter::Loan();
   meter.borrowers = borrowersAtEntry;
   for (const Output &output : loop.outputs)
     if (!output.overwrites)
-      meter.offer(meter.borrowers, output.value, graph.values[output.value].bytes);
+      meter.offer(meter.borrowers, output.value,
+                  graph.values[output.value].bytes);
   int64_t peak = -meter.loan.bytes;
   for (const Member &member : loop.members)
     peak = std::max(peak, meter.run(member.op));
@@ -288,7 +298,8 @@ std::optional<Group::Fit> Group::fit(int64_t target, Overhead most) {
       loop.rings.empty() || loop.wholeBytes - loads.loan.bytes > target)
     return best;
   Fit rolling = measure(/*size=*/0);
-  return rolling.peak <= target && rolling.added.isBelow(best ? best->added : most)
+  return rolling.peak <= target &&
+                 rolling.added.isBelow(best ? best->added : most)
              ? rolling
              : best;
 }

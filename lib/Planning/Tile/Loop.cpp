@@ -50,10 +50,12 @@ static Overhead getOverhead(const Graph &graph, const Member &member,
   // Each run goes through the operands that are not split.
   double rereadBytes = 0;
   for (auto [use, access] : llvm::zip(op.uses, axis.accesses))
-    rereadBytes += access || op.isView ? 0 : double(graph.values[use.value].bytes);
-  added.seconds = std::max(added.seconds,
-                           rereadBytes * runs * graph.secondsPerByte - op.seconds) +
-                  workPerStart * runs * graph.secondsPerOperation;
+    rereadBytes +=
+        access || op.isView ? 0 : double(graph.values[use.value].bytes);
+  added.seconds =
+      std::max(added.seconds,
+               rereadBytes * runs * graph.secondsPerByte - op.seconds) +
+      workPerStart * runs * graph.secondsPerOperation;
   if (axis.isSum)
     added.work +=
         workPerCopy * (runs - 1) * countElements(graph.values[op.results[0]]);
@@ -63,7 +65,8 @@ static Overhead getOverhead(const Graph &graph, const Member &member,
 Overhead stow::tile::getOverhead(const Graph &graph, const Loop &loop) {
   Overhead added;
   for (const Member &member : loop.members)
-    added += ::getOverhead(graph, member, double(loop.stages[member.stage].count));
+    added +=
+        ::getOverhead(graph, member, double(loop.stages[member.stage].count));
   // Each stage asks on each trip whether it is its turn.
   if (loop.stages.size() > 1)
     added.work += double(loop.trips) * double(loop.stages.size());
@@ -73,22 +76,27 @@ Overhead stow::tile::getOverhead(const Graph &graph, const Loop &loop) {
 /// Takes out of `op` the axes that its slices along `split` no longer have.
 static void dropAxes(Op &op, const Axis &split, int64_t size) {
   auto sharesDimension = [&](const Axis &axis) {
-    return llvm::any_of(llvm::zip(axis.accesses, split.accesses), [](auto pair) {
-      auto [first, second] = pair;
-      return first && second && first->dim == second->dim;
-    });
+    return llvm::any_of(llvm::zip(axis.accesses, split.accesses),
+                        [](auto pair) {
+                          auto [first, second] = pair;
+                          return first && second && first->dim == second->dim;
+                        });
   };
   bool keepsSums = true;
   llvm::erase_if(op.axes, [&](const Axis &axis) {
     bool isSplit = axis.loop == split.loop;
-    bool isLost = isSplit || sharesDimension(axis) || (axis.isSum && !keepsSums);
+    bool isLost =
+        isSplit || sharesDimension(axis) || (axis.isSum && !keepsSums);
     keepsSums &= !axis.isSum || !isLost || (isSplit && size == 1);
     return isLost;
   });
 }
 
 Graph stow::tile::getBody(const Graph &graph, const Loop &loop) {
-  Graph body{{}, {}, graph.reusesInputs, graph.secondsPerOperation,
+  Graph body{{},
+             {},
+             graph.reusesInputs,
+             graph.secondsPerOperation,
              graph.secondsPerByte};
   body.ops.reserve(loop.members.size() + 1);
   llvm::SmallDenseMap<ValueId, ValueId, 64> ids;
@@ -96,7 +104,8 @@ Graph stow::tile::getBody(const Graph &graph, const Loop &loop) {
     auto [entry, isNew] = ids.try_emplace(outer, ValueId(body.values.size()));
     if (isNew) {
       const Value &value = graph.values[outer];
-      body.values.push_back({value.shape, value.bytes, value.type, entry->second});
+      body.values.push_back(
+          {value.shape, value.bytes, value.type, entry->second});
     }
     return entry->second;
   };

@@ -65,7 +65,8 @@ using BodyCache = llvm::DenseMap<llvm::hash_code, BodyResults>;
 /// Cuts the ops into runs by dynamic programming, for one target at a time.
 class Planner {
 public:
-  Planner(const Graph &graph, double extraWork, BodyCache &bodies, int depth = 1)
+  Planner(const Graph &graph, double extraWork, BodyCache &bodies,
+          int depth = 1)
       : graph(graph), loads(graph), group(graph, loads), extraWork(extraWork),
         bodies(bodies), depth(depth) {
     for (const Op &op : graph.ops)
@@ -84,7 +85,8 @@ private:
   void accept(const Group::Fit &fit, bool isLong, bool isNest);
   std::optional<Group::Fit> fitBody(const Loop &loop, int64_t target);
   bool tryNest(int64_t target, bool isLong);
-  void tryLoops(OpId root, OpId lastExcess, int64_t target, double slack, bool nests);
+  void tryLoops(OpId root, OpId lastExcess, int64_t target, double slack,
+                bool nests);
   void tryLongRuns(OpId root, int64_t target);
   bool solve(int64_t target, double slack);
   Plan readPlan(int64_t target);
@@ -135,7 +137,8 @@ void Planner::findLongRuns() {
   for (OpId root : llvm::reverse(llvm::seq<OpId>(OpId(graph.ops.size()))))
     for (auto [index, axis] : llvm::enumerate(graph.ops[root].axes)) {
       if (sizes[axis.family] < int(graph.ops.size() / 8) || !canEndLoop(root) ||
-          !isOutermost(graph.ops[root], index) || ++tried[axis.family] > maxRoots)
+          !isOutermost(graph.ops[root], index) ||
+          ++tried[axis.family] > maxRoots)
         continue;
       startRun(root, index, /*isLong=*/true);
       OpId first = root;
@@ -178,16 +181,19 @@ static llvm::hash_code hashBody(const Graph &graph, const Loop &loop) {
   OpId first = loop.members.front().op;
   for (const Member &member : loop.members) {
     const Op &op = graph.ops[member.op];
-    hash = llvm::hash_combine(hash, member.op - first, member.axis, member.window.size,
-                              op.axes.size(), int64_t(op.work));
+    hash = llvm::hash_combine(hash, member.op - first, member.axis,
+                              member.window.size, op.axes.size(),
+                              int64_t(op.work));
     for (const Use &use : op.uses) {
       const Value &value = graph.values[use.value];
-      hash = llvm::hash_combine(hash, value.type, use.mayOverwrite,
-                                std::max(value.producer.value_or(-1) - first, -1));
+      hash =
+          llvm::hash_combine(hash, value.type, use.mayOverwrite,
+                             std::max(value.producer.value_or(-1) - first, -1));
     }
   }
   for (const Output &output : loop.outputs)
-    hash = llvm::hash_combine(hash, *graph.values[output.value].producer - first);
+    hash =
+        llvm::hash_combine(hash, *graph.values[output.value].producer - first);
   return hash;
 }
 
@@ -202,8 +208,8 @@ std::optional<Group::Fit> Planner::fitBody(const Loop &loop, int64_t target) {
       return fit;
 
   Graph body = getBody(graph, loop);
-  Planner inner(body, depth == 1 ? extraWork * bodyWorkFactor : extraWork, bodies,
-                depth + 1);
+  Planner inner(body, depth == 1 ? extraWork * bodyWorkFactor : extraWork,
+                bodies, depth + 1);
   if (!inner.solve(target, inner.allowance / 64)) {
     bodies[key].tooLow = target;
     return std::nullopt;
@@ -219,7 +225,8 @@ bool Planner::tryNest(int64_t target, bool isLong) {
   if (!fit)
     return false;
   const Loop &loop = *group.getLoop(fit->size);
-  if (std::optional<Group::Fit> trip = fitBody(loop, target - loop.wholeBytes)) {
+  if (std::optional<Group::Fit> trip =
+          fitBody(loop, target - loop.wholeBytes)) {
     fit->peak = std::max(fit->peak, loop.wholeBytes + trip->peak);
     fit->added += {trip->added.work * double(loop.trips),
                    trip->added.seconds * double(loop.trips)};
@@ -244,7 +251,8 @@ void Planner::tryLoops(OpId root, OpId lastExcess, int64_t target, double slack,
       // An op that takes no bytes may as well run ahead of the loop.
       if (first <= lastExcess && split.getRole(first) == Split::Role::Member &&
           loads.grows[first] && prefixes[first].cost + slack < best.cost) {
-        tries += nests ? tryNest(target, /*isLong=*/false) : best.cost != unreachable;
+        tries += nests ? tryNest(target, /*isLong=*/false)
+                       : best.cost != unreachable;
         if (auto fit = nests ? std::nullopt : group.fit(target, getRoom(root)))
           accept(*fit, /*isLong=*/false, /*isNest=*/false);
       }
@@ -307,7 +315,8 @@ Limit Planner::explain(OpId end, const Loop *loop) const {
     limit.cause = Cause::Barrier;
   else if (op.axes.empty())
     limit.cause = Cause::NoAxis;
-  else if (loop && (!loop->rings.empty() || loop->members.back().window.size == 1))
+  else if (loop &&
+           (!loop->rings.empty() || loop->members.back().window.size == 1))
     limit.cause = Cause::ThinnestSlices;
   else if (limit.wholeBytes >= limit.bytes / 2)
     limit.cause = Cause::WholeTensors;
@@ -350,7 +359,8 @@ Plan Planner::plan(int64_t target) {
   // Bisect to within a percent. Loops must gain more than that to be made.
   double slack = allowance / 64;
   int64_t tooLow = target, reached = untiled;
-  std::vector<Prefix> lowest;
+  solve(untiled, 0);
+  std::vector<Prefix> lowest = prefixes;
   while (reached - tooLow > reached / 100 + 1) {
     int64_t middle = tooLow + (reached - tooLow) / 2;
     if (solve(middle, slack)) {
@@ -360,12 +370,13 @@ Plan Planner::plan(int64_t target) {
       tooLow = middle;
     }
   }
-  if (!solve(reached + reached / 200, 0))
+  if (reached == untiled || !solve(reached + reached / 200, 0))
     prefixes = std::move(lowest);
   return readPlan(target);
 }
 
-Plan stow::tile::planLoops(const Graph &graph, int64_t target, double extraWork) {
+Plan stow::tile::planLoops(const Graph &graph, int64_t target,
+                           double extraWork) {
   BodyCache bodies;
   return Planner(graph, extraWork, bodies).plan(target);
 }

@@ -26,7 +26,8 @@ void stow::tile::findFamilies(Graph &graph) {
     for (Axis &axis : op.axes) {
       auto join = [&](ValueId value, unsigned dim) {
         dim += firstDims[value];
-        axis.family = int(families.join(axis.family < 0 ? dim : axis.family, dim));
+        axis.family =
+            int(families.join(axis.family < 0 ? dim : axis.family, dim));
       };
       for (auto [result, dim] : llvm::zip(op.results, axis.resultDims))
         join(result, dim);
@@ -167,8 +168,8 @@ void Split::grow() {
   }
 
   // A view of what comes from outside the block costs nothing.
-  isWhole |= op.isView &&
-             !graph.values[graph.values[op.results[0]].buffer].producer;
+  isWhole |=
+      op.isView && !graph.values[graph.values[op.results[0]].buffer].producer;
   const auto *axis = llvm::find_if(op.axes, [&](const Axis &axis) {
     return !isWhole && !axis.isSum &&
            llvm::all_of(llvm::zip(op.results, axis.resultDims), [&](auto it) {
@@ -234,7 +235,8 @@ bool Split::settle(Slicing &slicing) const {
       int64_t extent = value.shape[access->dim];
       std::optional<Window> read = window.read(*access, extent);
       slicing.isValid &= read.has_value();
-      if (!read || !value.producer || size_t(root - *value.producer) >= maxLength)
+      if (!read || !value.producer ||
+          size_t(root - *value.producer) >= maxLength)
         continue;
 
       size_t source = root - *value.producer;
