@@ -124,7 +124,7 @@ void PlanWriter::createFunctionBlocks() {
   builder.setInsertionPointToStart(&function.front());
   for (BlockArgument argument : function.getArguments())
     if (auto type = dyn_cast<MemRefType>(argument.getType()))
-      if (ArrayAttr bound = getDeclaredBound(argument))
+      if (auto bound = function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(), annotation::bound))
         checkBound(argument.getLoc(),
                    extractFromIntegerArrayAttr<int64_t>(bound),
                    annotation::bound, type, [&](unsigned dim) {
@@ -213,8 +213,9 @@ Value PlanWriter::createBuffer(const BufferPlan &buffer) {
   if (buffer.placement == Placement::Slot)
     return createSlot(buffer, cast<MemRefType>(site.type));
   if (buffer.isLent)
-    return SlotOp::create(builder, loc, site.type, lent.at(&buffer),
-                          ArrayRef<int64_t>{0}, ValueRange(), IntegerAttr(),
+    return SlotOp::create(builder, loc, site.type, lent.at(&buffer), ArrayRef<int64_t>{0},
+                          cast<memref::AllocOp>(site.op).getDynamicSizes(),
+                          site.type.hasStaticShape() ? nullptr : builder.getI64IntegerAttr(*buffer.size),
                           ValueRange());
   if (site.kind == Site::Kind::Frame || site.kind == Site::Kind::Workspace)
     return memref::AllocOp::create(builder, loc, cast<MemRefType>(site.type),

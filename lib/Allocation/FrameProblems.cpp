@@ -229,7 +229,7 @@ SmallVector<SiteId> FrameSolver::findLenders(const FramePlan &frame) {
 
     const Site &site = buffer.site;
     const Fate &fate = analysis.getFate(site);
-    if (site.kind == Site::Kind::Allocation && site.type.hasStaticShape() &&
+    if (site.kind == Site::Kind::Allocation &&
         site.op->getDiscardableAttrs().empty() && !fate.freed &&
         cast<MemRefType>(site.type).getLayout().isIdentity())
       lenders.push_back(id);

@@ -13,6 +13,7 @@ stow_add_library(StowBufferization
   TensorAliases.cpp
   TensorCopies.cpp
   TensorLiveness.cpp
+  Transfers.cpp
   ZeroExtents.cpp
 
   USES_MLIR LINK_LIBS StowAllocation

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "stow/Dialect/Annotations.h"
@@ -70,14 +71,33 @@ static Value lower(BorrowOp borrow, ImplicitLocOpBuilder &b) {
                                 padding, ValueRange());
 }
 
+static Value takeTurn(SlotOp slot, ArrayRef<int64_t> turns, ImplicitLocOpBuilder &b) {
+  auto getConstant = [&](int64_t number) { return arith::ConstantIndexOp::create(b, number); };
+  Value picked = getConstant(turns.front());
+  if (turns.size() == 1)
+    return picked;
+
+  auto loop = cast<scf::ForOp>(slot->getParentOp());
+  Value trip = b.createOrFold<arith::DivUIOp>(
+      b.createOrFold<arith::SubIOp>(loop.getInductionVar(), loop.getLowerBound()), loop.getStep());
+  if (!trip.getType().isIndex())
+    trip = arith::IndexCastUIOp::create(b, b.getIndexType(), trip);
+  Value turn = arith::RemUIOp::create(b, trip, getConstant(int64_t(turns.size())));
+  for (auto [index, offset] : llvm::drop_begin(llvm::enumerate(turns))) {
+    Value isDue = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, turn, getConstant(int64_t(index)));
+    picked = arith::SelectOp::create(b, isDue, getConstant(offset), picked);
+  }
+  return picked;
+}
+
 static Value pickOffset(SlotOp slot, ImplicitLocOpBuilder &b) {
+  if (SmallVector<int64_t, 3> turns = slot.getTurns(); !turns.empty())
+    return takeTurn(slot, turns, b);
+
   SmallVector<Value> offsets =
       llvm::map_to_vector(slot.getOffsets(), [&](int64_t offset) -> Value {
         return arith::ConstantIndexOp::create(b, offset);
       });
-  if (slot.getAvoided().empty())
-    return offsets.front();
-
   Value base =
       memref::ExtractAlignedPointerAsIndexOp::create(b, slot.getArena());
   SmallVector<Value> addresses =
@@ -148,7 +168,10 @@ static Value lower(RecordOp, ImplicitLocOpBuilder &b) {
 static void lowerSwap(SwapOpInterface swap, SwapLowering kind) {
   OpBuilder builder(swap);
   auto copy = [&](OpBuilder &b, Location loc) {
-    memref::CopyOp::create(b, loc, swap.getSource(), swap.getTarget());
+    OpBuilder inner = b;
+    if (Value condition = swap.getCondition())
+      inner = scf::IfOp::create(b, loc, condition).getThenBodyBuilder();
+    memref::CopyOp::create(inner, loc, swap.getSource(), swap.getTarget());
   };
   Operation *wait = swap.getWait();
   if (kind == SwapLowering::Serial) {

@@ -104,6 +104,7 @@ static constexpr Rule rules[] = {
     {annotation::arena, OnArgument, "an argument", is<StringAttr>,
      "a pool's name"},
     {annotation::donate, OnArgument, "an argument", is<UnitAttr>, noValue},
+    {annotation::passedBound, OnArgument, "an argument", isListOf<isCount>, "the largest extents, such as [8, 128]"},
     {annotation::owned, OnResult, "a result", is<UnitAttr>, noValue},
     {annotation::bound, OnAllocation | OnArgument,
      "an allocation or an argument", isListOf<isCount>,
@@ -122,6 +123,7 @@ static constexpr Rule rules[] = {
     {annotation::unionOf, OnAllocation, allocation, isMembership<0, 1>,
      "[\"union\"] or [\"union\", offset]"},
     {annotation::cost, OnInnerOp, innerOp, isSeconds, seconds},
+    {annotation::detached, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
@@ -173,7 +175,7 @@ static LogicalResult verifyAnnotation(Operation *op, NamedAttribute attr,
   if (!rule->accepts(attr.getValue()))
     return op->emitError("'") << name << "' takes " << rule->valueText
                               << ", but has " << attr.getValue();
-  if (name == annotation::bound)
+  if (name == annotation::bound || name == annotation::passedBound)
     return verifyBound(op, cast<ArrayAttr>(attr.getValue()), type);
   if (name == annotation::pool && !(place & OnAllocation))
     return verifyHostValue(op, cast<StringAttr>(attr.getValue()), type);

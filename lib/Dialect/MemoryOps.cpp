@@ -6,6 +6,7 @@
 
 #include "stow/Dialect/MemoryOps.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -54,6 +55,52 @@ int64_t SlotOp::getByteSize() {
   if (getBound())
     return *getBound();
   return *stow::getByteSize(getType(), DataLayout::closest(*this));
+}
+
+SmallVector<int64_t, 3> SlotOp::getTurns() {
+  SmallVector<int64_t, 3> unused(getOffsets());
+  // Takes out the offset of a buffer that is known where it lies, or any other.
+  auto takeOffsetOf = [&](Value buffer) -> std::optional<int64_t> {
+    auto other = buffer.getDefiningOp<SlotOp>();
+    SmallVector<int64_t, 3> turns = other ? other.getTurns() : SmallVector<int64_t, 3>();
+    if (turns.size() != 1)
+      return std::nullopt;
+    auto *same = llvm::find(unused, turns.front());
+    if (same == unused.end() || other.getArena() != getArena())
+      return -1;
+    unused.erase(same);
+    return turns.front();
+  };
+  if (llvm::all_of(getAvoided(), [](Value value) { return value.getDefiningOp(); })) {
+    // Chains of such slots may be long, and are not worth following far.
+    if (llvm::all_of(getAvoided(), [&](Value value) {
+          auto other = value.getDefiningOp<SlotOp>();
+          return other && other.getAvoided().empty() && takeOffsetOf(value);
+        }))
+      return {unused.front()};
+    return {};
+  }
+
+  // The loop must pass the buffer from one argument to the next, and drop it.
+  auto loop = dyn_cast<scf::ForOp>((*this)->getParentOp());
+  if (!loop || getOffsets().size() != getAvoided().size() + 1)
+    return {};
+  SmallVector<int64_t, 3> turns(getOffsets().size(), -1);
+  Value passed = getResult();
+  for (int64_t &turn : llvm::reverse(llvm::drop_begin(turns))) {
+    const auto yielded = loop.getYieldedValues();
+    if (llvm::count(yielded, passed) != 1)
+      return {};
+    size_t index = llvm::find(yielded, passed) - yielded.begin();
+    passed = loop.getRegionIterArg(index);
+    std::optional<int64_t> offset = takeOffsetOf(loop.getInitArgs()[index]);
+    if (!offset || !llvm::is_contained(getAvoided(), passed))
+      return {};
+    turn = *offset;
+  }
+  for (int64_t &turn : turns)
+    turn = turn < 0 ? unused.pop_back_val() : turn;
+  return turns;
 }
 
 LogicalResult SlotOp::verify() {

@@ -1,9 +1,10 @@
 stow_add_library(StowFit
   Fit.cpp
   Search.cpp
+  StreamSearch.cpp
   SwapLimits.cpp
   Trials.cpp
 
-  USES_MLIR LINK_LIBS StowConversion StowReport StowScheduling StowSwapping
+  USES_MLIR LINK_LIBS StowConversion StowReport StowStreaming StowSwapping
   StowVerify
 )

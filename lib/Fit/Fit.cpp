@@ -13,7 +13,7 @@
 #include "Conversion/LowerTensors.h"
 #include "Conversion/QuantizedSignatures.h"
 #include "Fit/DiagnosticCapture.h"
-#include "Fit/Search.h"
+#include "Fit/StreamSearch.h"
 #include "Fit/SwapLimits.h"
 #include "Report/PlanFacts.h"
 #include "Report/Reports.h"
@@ -68,7 +68,7 @@ static std::string explain(const tile::Limit &limit) {
                     limit.wholeBytes, limit.bytes);
   switch (limit.cause) {
   case Cause::Barrier:
-    return "it has side effects, or is marked to stay as it is";
+    return "it is a call, has side effects, or is marked to stay as it is";
   case Cause::NoAxis:
     return "it has no dimension that can be split";
   case Cause::WholeTensors:
@@ -130,7 +130,7 @@ LogicalResult stow::fitModule(ModuleOp module, FitSettings options,
   SearchResult result;
   Trial *trial = nullptr;
   if (options.planner.budget && isPlannable) {
-    result = searchTrials(trials, *options.planner.budget);
+    result = searchWithStreams(trials, module, *options.planner.budget);
     trials.emitRemarks();
     if (!result.best)
       return failure();

@@ -6,6 +6,7 @@
 
 #include "Fit/Trials.h"
 
+#include "Allocation/Boundary.h"
 #include "Allocation/IndexWidth.h"
 #include "Allocation/ModulePlanner.h"
 #include "Analysis/Tensors/TensorLoad.h"
@@ -18,6 +19,9 @@
 #include "Scheduling/Calls.h"
 #include "Scheduling/Narrow.h"
 #include "Scheduling/Schedule.h"
+#include "Streaming/PlaceTransfers.h"
+#include "Streaming/Rotate.h"
+#include "Streaming/StreamBlocks.h"
 #include "Swapping/HostPlacement.h"
 #include "Verify/UndefinedReads.h"
 #include "mlir/IR/Remarks.h"
@@ -101,6 +105,12 @@ LogicalResult Trials::bufferize(Trial &trial, ModuleOp copy) {
         [&] { bufferized = bufferizeModule(copy); }, {copy.getOperation()});
   if (failed(bufferized))
     return failure();
+  if (std::optional<int64_t> bytes = trial.decisions.streams) {
+    markBoundary(copy, options.onHost);
+    if (failed(placeTransfers(copy, std::max<int64_t>(*bytes / 8, 64))))
+      return failure();
+    rotateLoops(copy);
+  }
   if (options.preparesGpu)
     prepareForGpu(copy);
   usesHost = options.insertsSwaps &&
@@ -123,7 +133,7 @@ Trial *Trials::get(Decisions decisions) {
 
   // The same question has the same answer, and tiling takes long to give it.
   auto [asked, isNew] = answers.try_emplace(
-      {getKey(decisions), decisions.recomputes, decisions.tiles});
+      {getKey(decisions), decisions.recomputes, decisions.tiles, decisions.streams});
   if (isNew)
     asked->second = make(decisions, variant);
   return asked->second;
@@ -146,10 +156,16 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
     copy = untiled.clone();
     tiles = tileFunctions(*copy, *decisions.tiles);
   }
+  if (decisions.streams) {
+    copy = untiled.clone();
+    tiles = streamFunctions(*copy, {*decisions.streams, getPools(module, options.planner).front().alignment,
+                                    llvm::is_contained(options.onHost, OnHost::Constants),
+                                    !options.swaps.solver.isSerial});
+  }
   if (tiles.loops.empty())
     decisions.tiles.reset();
   for (Trial &known : trials)
-    if (known.untiled == untiled && known.tiles.loops == tiles.loops) {
+    if (known.untiled == untiled && known.tiles.loops == tiles.loops && !decisions.streams && !known.decisions.streams) {
       known.tiles.peak = std::max(known.tiles.peak, tiles.peak);
       return known.bufferized ? &known : nullptr;
     }
@@ -178,7 +194,9 @@ static bool isHopeless(const ModulePlan &plan) {
     if (!pool.takesBudget && pool.capacity &&
         getNeed(plan, index) > *pool.capacity)
       return true;
-  return hasUnboundedPool(plan);
+  return hasUnboundedPool(plan) || llvm::any_of(plan.functions, [](const FunctionPlan &function) {
+    return function.isEntry && function.heap.front().unbounded;
+  });
 }
 
 Candidate *Trials::plan(Trial *trial, std::optional<int64_t> budget,
@@ -225,7 +243,7 @@ Candidate *Trials::planSmallest(Trial *trial, bool mayEvict) {
 
 /// The live bytes that the tensor model expects.
 static int64_t estimatePeak(const Trial &trial) {
-  if (trial.decisions.tiles)
+  if (trial.decisions.tiles || trial.decisions.streams)
     return trial.tiles.peak;
   int64_t peak = 0;
   trial.untiled->walk([&](FunctionOpInterface function) {
@@ -246,6 +264,8 @@ void Trials::emitRemarks() {
          << remark::metric("Recomputes", trial.decisions.recomputes)
          << remark::metric("Loops", trial.tiles.loops.size())
          << remark::metric("Estimate", estimatePeak(trial));
+    if (trial.decisions.streams)
+      note << remark::metric("Streams", true);
     if (hasCalls)
       note << remark::metric("Inlines", trial.decisions.inlines);
     if (hasDonatedTensors)

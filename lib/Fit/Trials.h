@@ -23,6 +23,8 @@ struct Decisions {
   /// To count on the bytes of donated arguments may turn out worse.
   bool sparesDonated = false;
   bool inlines = false;
+  /// If set, it streams within these bytes, in place of `tiles`.
+  std::optional<int64_t> streams;
 };
 
 struct Candidate;
@@ -105,7 +107,7 @@ private:
   std::map<VariantKey, Variant> variants;
   /// Once `module` is fused, whether its calls were inlined first.
   std::optional<bool> isFusedInlined;
-  std::map<std::tuple<VariantKey, bool, std::optional<TileGoal>>, Trial *>
+  std::map<std::tuple<VariantKey, bool, std::optional<TileGoal>, std::optional<int64_t>>, Trial *>
       answers;
   std::deque<Trial> trials;
   std::deque<Candidate> candidates;

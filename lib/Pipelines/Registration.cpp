@@ -6,6 +6,7 @@
 
 #include "stow/Registration.h"
 
+#include "Bufferization/Transfers.h"
 #include "Pipelines/UpstreamModels.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "stow/Dialect/StowDialect.h"
@@ -46,6 +47,7 @@ static void registerPipeline(StringRef name, StringRef summary,
 void stow::registerStowDialect(mlir::DialectRegistry &registry) {
   registry.insert<StowDialect>();
   registerUpstreamModels(registry);
+  registerTransferModels(registry);
 }
 
 void stow::registerStowPasses() {

@@ -39,6 +39,9 @@ stow_add_library(StowPlanning
   Ranges/Expressions.cpp
   Ranges/Range.cpp
   Recompute/Recipes.cpp
+  Stream/NestModel.cpp
+  Stream/NestSearch.cpp
+  Stream/Planner.cpp
   Swap/Checker.cpp
   Swap/Gaps.cpp
   Swap/Scheduler.cpp

@@ -7,9 +7,11 @@
 #include "Scheduling/Calls.h"
 
 #include "Analysis/Buffers/SizeBounds.h"
+#include "Analysis/Tensors/ExtentSources.h"
 #include "Analysis/Tensors/TensorLoad.h"
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
 #include "stow/Dialect/Annotations.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -49,7 +51,7 @@ static bool isInlinable(func::FuncOp function, ArrayRef<func::CallOp> calls) {
   auto isPlain = [](DictionaryAttr attrs) {
     return llvm::none_of(attrs, [](NamedAttribute attr) {
       StringRef name = attr.getName();
-      return (name.starts_with("stow.") && name != annotation::bound) ||
+      return (name.starts_with("stow.") && name != annotation::bound && name != annotation::passedBound) ||
              name.starts_with("bufferization.") || name == "no_inline";
     });
   };
@@ -111,6 +113,24 @@ void stow::inlineTensorCalls(ModuleOp module) {
   }
 }
 
+/// Follows an extent of a call's result back to the call's operands, if the
+/// callee hands it on.
+static ExtentSource findSourceInCaller(ExtentSource extent, SymbolTableCollection &symbols) {
+  for (;;) {
+    extent = findSource(extent);
+    auto call = extent.value.getDefiningOp<func::CallOp>();
+    auto callee = call && extent.dim ? dyn_cast<func::FuncOp>(call.resolveCallableInTable(&symbols)) : nullptr;
+    if (!callee || !callee.getBody().hasOneBlock() || !isa<func::ReturnOp>(callee.front().back()))
+      return extent;
+    ExtentSource inner = findSource(
+        {callee.front().back().getOperand(cast<OpResult>(extent.value).getResultNumber()), extent.dim});
+    auto argument = dyn_cast<BlockArgument>(inner.value);
+    if (!argument)
+      return extent;
+    extent = {call.getOperand(argument.getArgNumber()), inner.dim};
+  }
+}
+
 void stow::boundArguments(ModuleOp module) {
   auto isDynamic = [](Type type) {
     return isa<RankedTensorType, MemRefType>(type) &&
@@ -127,6 +147,15 @@ void stow::boundArguments(ModuleOp module) {
   SymbolUserMap users(symbols, module);
   DenseMap<Operation *, std::unique_ptr<SizeBounds>> callers;
   SmallVector<func::FuncOp> functions = listCalleesFirst(module);
+  for (func::FuncOp function : functions)
+    function.walk([&](tensor::DimOp query) {
+      ExtentSource own{query.getResult(), std::nullopt};
+      if (ExtentSource source = findSourceInCaller(own, symbols); !(source == findSource(own))) {
+        OpBuilder builder(query);
+        query.replaceAllUsesWith(buildExtent(builder, source, [](Operation *) { return false; }));
+        query.erase();
+      }
+    });
   for (func::FuncOp function : llvm::reverse(functions)) {
     SmallVector<func::CallOp> calls = getCalls(function, users);
     for (auto [index, type] : llvm::enumerate(function.getArgumentTypes())) {
@@ -139,14 +168,15 @@ void stow::boundArguments(ModuleOp module) {
         std::unique_ptr<SizeBounds> &bounds = callers[caller];
         if (!bounds)
           bounds = std::make_unique<SizeBounds>(Timeline(caller));
-        for (auto [most, extent] :
-             llvm::zip(bound, bounds->getProvedShape(call.getOperand(index))))
-          most = ShapedType::isDynamic(std::min(most, extent))
-                     ? ShapedType::kDynamic
-                     : std::max(most, extent);
+        for (auto [dim, most, extent] : llvm::enumerate(bound, bounds->getProvedShape(call.getOperand(index)))) {
+          ExtentSource source = findSourceInCaller({call.getOperand(index), dim}, symbols);
+          if (ShapedType::isDynamic(extent) && source.dim)
+            extent = bounds->getProvedShape(source.value)[*source.dim];
+          most = ShapedType::isDynamic(std::min(most, extent)) ? ShapedType::kDynamic : std::max(most, extent);
+        }
       }
       if (ShapedType::isStaticShape(bound))
-        function.setArgAttr(index, annotation::bound,
+        function.setArgAttr(index, annotation::passedBound,
                             Builder(function).getI64ArrayAttr(bound));
     }
   }

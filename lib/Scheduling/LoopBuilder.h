@@ -16,7 +16,9 @@ namespace stow {
 /// Replaces the loop's members with an `scf.for`. The values of `block` are
 /// kept up to date, so that its other loops can be built afterwards. The ops of
 /// the members become those that make their slices.
-mlir::scf::ForOp buildLoop(BlockGraph &block, const tile::Loop &loop);
+///
+/// Unless it `computesInOutputs`, nothing but the final insertions touches them.
+mlir::scf::ForOp buildLoop(BlockGraph &block, const tile::Loop &loop, bool computesInOutputs = true);
 
 } // namespace stow
 

@@ -196,7 +196,7 @@ Value SliceBuilder::getDestination(const Member &member, OpOperand &init) {
   const auto *output =
       llvm::find_if(state.loop.outputs,
                     [&](const tile::Output &it) { return it.value == result; });
-  if (output == state.loop.outputs.end() ||
+  if (!state.computesInOutputs || output == state.loop.outputs.end() ||
       !init.get().getDefiningOp<tensor::EmptyOp>())
     return {};
 

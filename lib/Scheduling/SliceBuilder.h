@@ -23,6 +23,7 @@ struct Box {
 struct LoopState {
   BlockGraph &block;
   const tile::Loop &loop;
+  bool computesInOutputs;
   /// The extents of a value, computed ahead of the loop.
   std::function<llvm::SmallVector<mlir::OpFoldResult>(model::ValueId)>
       getExtents;

@@ -21,8 +21,7 @@
 using namespace mlir;
 using namespace stow;
 
-/// A tensor whose shape is asked would have to exist whole.
-static void resolveShapes(Operation *function) {
+void stow::resolveShapes(Operation *function) {
   SmallVector<Operation *> queries;
   function->walk([&](tensor::DimOp op) {
     if (!op->hasAttr(annotation::keep))

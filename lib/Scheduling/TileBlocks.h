@@ -49,6 +49,8 @@ struct TileLimit {
   mlir::OperationName name;
   mlir::Location location;
   tile::Limit limit;
+  /// From its operands to its results.
+  mlir::Type signature;
 };
 
 struct TileOutcome {
@@ -57,6 +59,9 @@ struct TileOutcome {
   std::vector<TiledLoop> loops;
   std::vector<TileLimit> limits;
 };
+
+/// Asks no tensor for its shape, since that would have to exist whole.
+void resolveShapes(mlir::Operation *function);
 
 /// Tiles every function in `root`, which may be one itself.
 TileOutcome tileFunctions(mlir::Operation *root, TileGoal goal);

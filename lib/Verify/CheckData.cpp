@@ -71,6 +71,9 @@ public:
   DataTracker(const Program &program, const Function &function);
 
   SmallVector<ReadWithoutData> findReads();
+  bool isComputedIn(Value buffer) const {
+    return holders.getOrigins(buffer).intersects(computed);
+  }
   void run(const Step &step, State &state);
   void run(const Edge &edge, State &state);
 
@@ -140,7 +143,7 @@ void DataTracker::noteCopy(SwapInOp swap) {
   HolderId copy = *holders.find(swap.getTarget());
   HolderId home = *holders.find(swap.getSource());
   // A write that may reach the copy of a constant is meant for another buffer.
-  if (startsEmpty(copy) && holders[home].kind == Holder::Kind::Origin &&
+  if (startsEmpty(copy) && !swap->hasAttr(annotation::detached) && holders[home].kind == Holder::Kind::Origin &&
       !holders[home].value.getDefiningOp<memref::GetGlobalOp>()) {
     homes[copy] = home;
     copies.insert(copy);
@@ -254,8 +257,10 @@ void DataTracker::runSwap(SwapOpInterface swap, State &state) {
       lacking.insert(target);
   };
   pass(state.empty, state.empty.contains(source));
-  pass(state.doubtful, state.doubtful.contains(source) ||
-                           hasGap({swap, &swap->getOpOperand(0)}));
+  // A condition is there to leave out the paths on which the source lacks data.
+  pass(state.doubtful,
+       (swap.getCondition() ? state.empty : state.doubtful).contains(source) ||
+           hasGap({swap, &swap->getOpOperand(0)}));
   state.fetched.set(target,
                     isa<SwapInOp>(swap) && state.empty.contains(target));
   state.outdated.subtract(holders[target].origins);
@@ -450,6 +455,18 @@ void stow::markBeforeSwapping(ModuleOp module) {
     function->setDiscardableAttr(annotation::readsMarked,
                                  UnitAttr::get(module.getContext()));
   });
+
+  // The program's own fetches make new values, which it is free to change.
+  if (containsSwap(module)) {
+    Program program(module);
+    for (const Function *function : program.getFunctions()) {
+      DataTracker tracker(program, *function);
+      function->op->walk([&](SwapInOp swap) {
+        if (tracker.isComputedIn(swap.getTarget()))
+          swap->setDiscardableAttr(annotation::detached, UnitAttr::get(module.getContext()));
+      });
+    }
+  }
   markUndefinedReads(module);
 }
 

@@ -94,7 +94,7 @@ void SwapChecker::keepApart(const IndexSet &givens, const IndexSet &others,
 
 void SwapChecker::track(SwapOpInterface swap, bool starts) {
   const Holders &holders = *function->holders;
-  for (OpOperand &end : swap->getOpOperands()) {
+  for (OpOperand &end : swap->getOpOperands().take_front(2)) {
     HolderId id = *holders.find(end.get());
     if (starts)
       ends[id].insert(&end);

@@ -28,6 +28,7 @@ inline constexpr llvm::StringLiteral alias = "stow.alias";
 inline constexpr llvm::StringLiteral arena = "stow.arena";
 inline constexpr llvm::StringLiteral donate = "stow.donate";
 inline constexpr llvm::StringLiteral owned = "stow.owned";
+inline constexpr llvm::StringLiteral passedBound = "stow.passed_bound";
 
 // On an allocation. `bound` also stands on an argument, and `pool` on an
 // argument, a result or a constant.
@@ -42,6 +43,7 @@ inline constexpr llvm::StringLiteral unionOf = "stow.union";
 
 // On any op inside a function.
 inline constexpr llvm::StringLiteral cost = "stow.cost";
+inline constexpr llvm::StringLiteral detached = "stow.detached";
 inline constexpr llvm::StringLiteral keep = "stow.keep";
 inline constexpr llvm::StringLiteral partition = "stow.partition";
 inline constexpr llvm::StringLiteral lossy = "stow.lossy";

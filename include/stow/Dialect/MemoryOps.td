@@ -8,6 +8,7 @@
 #define STOW_DIALECT_MEMORYOPS_TD
 
 include "mlir/IR/OpAsmInterface.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "stow/Dialect/StowDialect.td"
 
@@ -78,6 +79,11 @@ def Stow_SlotOp : Stow_Op<"slot", [AttrSizedOperandSegments]> {
   let extraClassDeclaration = [{
     /// The most bytes that the buffer takes.
     int64_t getByteSize();
+
+    /// If the slot's offsets take turns from trip to trip of the `scf.for` that
+    /// it stands in, their order: trip `t` takes entry `t % size`. A slot whose
+    /// offset is always the same has one entry. Empty if only addresses tell.
+    ::llvm::SmallVector<int64_t, 3> getTurns();
   }];
   let hasVerifier = 1;
 }
@@ -129,7 +135,9 @@ def Stow_SwapOpInterface : OpInterface<"SwapOpInterface"> {
     InterfaceMethod<"The buffer that is read.",
       "::mlir::TypedValue<::mlir::MemRefType>", "getSource">,
     InterfaceMethod<"The buffer that is written.",
-      "::mlir::TypedValue<::mlir::MemRefType>", "getTarget">
+      "::mlir::TypedValue<::mlir::MemRefType>", "getTarget">,
+    InterfaceMethod<"Whether anything is copied, or null for always.",
+      "::mlir::Value", "getCondition">
   ];
   let extraClassDeclaration = [{
     ::mlir::Value getToken() { return getOperation()->getResult(0); }
@@ -144,11 +152,18 @@ class Stow_SwapOp<string mnemonic> : Stow_Op<mnemonic, [
     Stow_SwapOpInterface, AllShapesMatch<["source", "target"]>,
     AllElementTypesMatch<["source", "target"]>]> {
   let arguments = (ins Arg<AnyMemRef, "", [MemReadAt<0, FullEffect>]>:$source,
-                       Arg<AnyMemRef, "", [MemWriteAt<0, FullEffect>]>:$target);
+                       Arg<AnyMemRef, "", [MemWriteAt<0, FullEffect>]>:$target,
+                       Optional<I1>:$condition);
   let results = (outs Stow_TokenType:$token);
   let assemblyFormat = [{
-    $source `to` $target attr-dict `:` type($source) `to` type($target)
+    $source `to` $target (`if` $condition^)? attr-dict
+    `:` type($source) `to` type($target)
   }];
+  let builders = [
+    OpBuilder<(ins "::mlir::Type":$token, "::mlir::Value":$source,
+                   "::mlir::Value":$target),
+              [{ build($_builder, $_state, token, source, target, nullptr); }]>
+  ];
   let hasVerifier = 1;
 }
 
@@ -162,6 +177,10 @@ def Stow_SwapOutOp : Stow_SwapOp<"swap_out"> {
     The token has one use: a `stow.wait` later in the same block, on the same
     stream. Both buffers stay alive until then. In between, `source` may only
     be read, and `target` is not touched.
+
+    If `condition` is given and false, nothing is copied. A loop that streams
+    uses that to leave out the store before its first trip, and the fetch after
+    its last.
 
     ```mlir
     %token = stow.swap_out %a to %host : memref<16xf32> to memref<16xf32>
@@ -178,6 +197,45 @@ def Stow_SwapInOp : Stow_SwapOp<"swap_in"> {
     ```mlir
     %token = stow.swap_in %host to %b : memref<16xf32> to memref<16xf32>
     stow.wait %token
+    ```
+  }];
+}
+
+class Stow_TransferOp<string mnemonic> : Stow_Op<mnemonic, [
+    Pure, DestinationStyleOpInterface,
+    AllTypesMatch<["source", "dest", "result"]>]> {
+  let arguments = (ins AnyRankedTensor:$source, AnyRankedTensor:$dest,
+                       UnitAttr:$overlaps);
+  let results = (outs AnyRankedTensor:$result);
+  let assemblyFormat = [{
+    $source `into` $dest (`overlaps` $overlaps^)? attr-dict `:` type($result)
+  }];
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
+def Stow_FetchOp : Stow_TransferOp<"fetch"> {
+  let summary = "A copy of a tensor from slow memory";
+  let description = [{
+    The result equals `source`, and lies in the buffer of `dest`. `stow-fit`
+    writes this op where it streams, and bufferizes it to a `stow.swap_in` and
+    its wait. With `overlaps`, the copy runs one trip ahead of its loop.
+
+    ```mlir
+    %tile = stow.fetch %rows into %empty overlaps : tensor<8x256xf32>
+    ```
+  }];
+}
+
+def Stow_StoreOp : Stow_TransferOp<"store"> {
+  let summary = "A copy of a tensor to slow memory";
+  let description = [{
+    Like `stow.fetch`, but it becomes a `stow.swap_out`. With `overlaps`, the
+    copy runs one trip behind its loop.
+
+    ```mlir
+    %stored = stow.store %tile into %rows : tensor<8x256xf32>
     ```
   }];
 }

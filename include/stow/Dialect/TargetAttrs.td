@@ -42,16 +42,18 @@ def Stow_LinkAttr : Stow_Attr<"Link", "link"> {
   let description = [{
     It carries one copy at a time each way. A copy takes `latency` seconds, plus
     its bytes divided by `to_host` or `from_host`, which are bytes per second.
-    These are the defaults:
+    Each run of bytes that lie side by side on the host counts as `burst` bytes
+    at least. These are the defaults:
 
     ```mlir
-    #stow.link<to_host = 2.5e10, from_host = 2.5e10, latency = 1.0e-5>
+    #stow.link<to_host = 2.5e10, from_host = 2.5e10, latency = 1.0e-5, burst = 32>
     ```
   }];
   let parameters = (ins
     OptionalParameter<"::mlir::FloatAttr">:$to_host,
     OptionalParameter<"::mlir::FloatAttr">:$from_host,
-    OptionalParameter<"::mlir::FloatAttr">:$latency
+    OptionalParameter<"::mlir::FloatAttr">:$latency,
+    OptionalParameter<"std::optional<int64_t>">:$burst
   );
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

@@ -40,8 +40,10 @@ ArrayAttr stow::getDeclaredBound(Value buffer) {
       dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
   if (!function || !argument.getOwner()->isEntryBlock())
     return {};
-  return function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(),
-                                              annotation::bound);
+  for (StringRef name : {annotation::bound, annotation::passedBound})
+    if (auto bound = function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(), name))
+      return bound;
+  return {};
 }
 
 /// Null for what is not a ranked buffer or tensor.

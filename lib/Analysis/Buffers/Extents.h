@@ -26,7 +26,8 @@ Extents proveExtents(const Timeline &timeline, unsigned indexWidth);
 /// tell the truth through upstream's interfaces for ranges and bounds.
 Extents estimateExtents(const Timeline &timeline);
 
-/// The `stow.bound` of an allocation or a function's argument, or null.
+/// The `stow.bound` of an allocation or a function's argument, or else the
+/// argument's `stow.passed_bound`, or null.
 mlir::ArrayAttr getDeclaredBound(mlir::Value buffer);
 
 } // namespace stow

@@ -38,6 +38,7 @@ CostModel::CostModel(Operation *root) : sizes(root) {
     read(link.toHost, attr.getToHost());
     read(link.fromHost, attr.getFromHost());
     read(link.latency, attr.getLatency());
+    link.burst = attr.getBurst().value_or(link.burst);
   }
 }
 

@@ -24,8 +24,14 @@ Sizes::Function::Function(Operation *function) : bounds(Timeline(function)) {
       return;
     // What is dynamic is negative, so any bound replaces it.
     auto &shape = tensorShapes.try_emplace(type, type.getShape()).first->second;
-    for (auto [most, extent] : llvm::zip(shape, bounds.getLargestShape(value)))
+    for (auto [dim, most, extent] : llvm::enumerate(shape, bounds.getLargestShape(value))) {
       most = std::max(most, extent);
+      if (!type.isDynamicDim(dim) || ShapedType::isDynamic(extent))
+        continue;
+      // Other tensors may be replaced, and their addresses used again.
+      if (auto [source, sourceDim] = findSource({value, dim}); !sourceDim || isa<BlockArgument>(source))
+        sourceBounds.try_emplace({source, sourceDim.value_or(0)}, extent);
+    }
   };
   function->walk([&](Block *block) {
     llvm::for_each(block->getArguments(), note);
@@ -34,18 +40,14 @@ Sizes::Function::Function(Operation *function) : bounds(Timeline(function)) {
   });
 }
 
-/// A tile has the type of its whole, but its extent is a minimum.
-static void narrowToSlice(Value tensor, MutableArrayRef<int64_t> shape) {
-  for (auto [dim, most] : llvm::enumerate(shape)) {
-    if (!cast<ShapedType>(tensor.getType()).isDynamicDim(dim))
-      continue;
-    auto min =
-        findSource({tensor, dim}).value.getDefiningOp<affine::AffineMinOp>();
-    for (AffineExpr limit :
-         min ? min.getMap().getResults() : ArrayRef<AffineExpr>())
+/// A tile may have the type of its whole, but its extent is a minimum.
+static int64_t getTileLimit(Value extent) {
+  int64_t most = INT64_MAX;
+  if (auto min = extent.getDefiningOp<affine::AffineMinOp>())
+    for (AffineExpr limit : min.getMap().getResults())
       if (auto constant = dyn_cast<AffineConstantExpr>(limit))
         most = std::clamp<int64_t>(constant.getValue(), 0, most);
-  }
+  return most;
 }
 
 SmallVector<int64_t> Sizes::getLargestShape(Value value) {
@@ -64,8 +66,13 @@ SmallVector<int64_t> Sizes::getLargestShape(Value value) {
   shape = isBuffer ? function->bounds.getLargestShape(value)
                    : function->tensorShapes.lookup_or(type, shape);
   llvm::replace(shape, ShapedType::kDynamic, isBuffer ? 1 : nominalExtent);
-  if (!isBuffer)
-    narrowToSlice(value, shape);
+  for (auto [dim, most] : llvm::enumerate(shape)) {
+    if (isBuffer || !type.isDynamicDim(dim))
+      continue;
+    auto [source, sourceDim] = findSource({value, dim});
+    int64_t limit = getTileLimit(source);
+    most = limit < INT64_MAX ? limit : function->sourceBounds.lookup_or({source, sourceDim.value_or(0)}, most);
+  }
   return shape;
 }
 

@@ -37,6 +37,8 @@ private:
     SizeBounds bounds;
     /// Passes replace tensors as they go, so these are known by their type.
     llvm::DenseMap<mlir::Type, llvm::SmallVector<int64_t>> tensorShapes;
+    /// Or by the sources of their extents, which slices share with their whole.
+    llvm::DenseMap<std::pair<mlir::Value, unsigned>, int64_t> sourceBounds;
   };
 
   mlir::DataLayout layout;

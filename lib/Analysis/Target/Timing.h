@@ -20,6 +20,8 @@ struct Timing {
     double start = 0, end = 0;
     /// How long its wait holds up the ops after it.
     double stall = 0;
+    /// Over all trips: how often it copies, its bytes and its stalls.
+    double count = 0, totalBytes = 0, totalStall = 0;
   };
 
   double seconds = 0, secondsWithoutSwaps = 0;

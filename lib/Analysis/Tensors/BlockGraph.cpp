@@ -8,6 +8,7 @@
 
 #include "Analysis/Tensors/Axes.h"
 #include "Analysis/Tensors/Derivations.h"
+#include "Analysis/Tensors/ExtentSources.h"
 #include "Analysis/Tensors/OpGraph.h"
 #include "Planning/Tile/Split.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -34,6 +35,16 @@ ValueId BlockGraph::getId(Value value) {
                  value.getParentBlock() == &load.graph.block;
   node.bytes = costs.sizes.getBytes(value);
   node.shape = costs.sizes.getLargestShape(value);
+  if (type.hasStaticShape())
+    return entry->second;
+
+  SmallVector<uintptr_t> key = {uintptr_t(node.type)};
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim)) {
+      ExtentSource source = findSource({value, dim});
+      key.append({uintptr_t(source.value.getAsOpaquePointer()), source.dim.value_or(0)});
+    }
+  node.type = &*dynamicTypes.insert(key).first;
   return entry->second;
 }
 

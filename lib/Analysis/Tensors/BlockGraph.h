@@ -9,6 +9,8 @@
 
 #include "Analysis/Tensors/TensorLoad.h"
 
+#include <set>
+
 namespace stow {
 
 /// A block's `model::Graph`, and the IR behind its numbers. Constants and empty
@@ -35,6 +37,8 @@ private:
 
   CostModel &costs;
   llvm::DenseMap<mlir::Value, model::ValueId> ids;
+  /// Each dynamic type, with the sources of its extents.
+  std::set<llvm::SmallVector<uintptr_t>> dynamicTypes;
   /// By the block's step.
   std::vector<model::OpId> opAt;
 };

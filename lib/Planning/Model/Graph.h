@@ -90,7 +90,7 @@ struct Value {
   llvm::SmallVector<int64_t, 4> shape;
   /// At its largest.
   int64_t bytes = 0;
-  /// Equal for values of one type.
+  /// Equal for values of one type, whose dynamic extents are equal too.
   const void *type = nullptr;
   /// The value of which it is a view, or itself.
   ValueId buffer = 0;

@@ -8,6 +8,7 @@
 
 #include "Planning/Tile/Group.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/Hashing.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
@@ -90,6 +91,7 @@ private:
   void tryLongRuns(OpId root, int64_t target);
   bool solve(int64_t target, double slack);
   Plan readPlan(int64_t target);
+  int64_t countWholeBytes(OpId op) const;
   Limit explain(OpId end, const Loop *loop) const;
 
   const Graph &graph;
@@ -303,6 +305,21 @@ bool Planner::solve(int64_t target, double slack) {
   return prefixes.back().cost != unreachable;
 }
 
+/// The bytes at an op that no loop round it could do without.
+int64_t Planner::countWholeBytes(OpId id) const {
+  auto isSplit = [&](OpId op) { return !graph.ops[op].axes.empty() || graph.ops[op].isView; };
+  int64_t bytes = loads.before[id];
+  llvm::SmallDenseSet<ValueId> seen;
+  for (const Use &use : graph.ops[id].uses)
+    if (ValueId buffer = graph.values[use.value].buffer;
+        loads.ownBytes[buffer] != 0 && isSplit(*graph.values[buffer].producer) &&
+        isSplit(loads.lastUser[buffer]) && seen.insert(buffer).second)
+      bytes -= loads.ownBytes[buffer];
+  for (ValueId result : graph.ops[id].results)
+    bytes += isSplit(loads.lastUser[result]) ? 0 : loads.ownBytes[result];
+  return std::min(bytes, loads.during[id]);
+}
+
 /// For the piece that ends before `end`, with its loop if it has one.
 Limit Planner::explain(OpId end, const Loop *loop) const {
   using Cause = Limit::Cause;
@@ -310,7 +327,7 @@ Limit Planner::explain(OpId end, const Loop *loop) const {
   const Op &op = graph.ops[id];
   Limit limit{id, Cause::TooMuchWork,
               loop ? prefixes[end].fit.peak : loads.during[id],
-              loop ? loop->wholeBytes : loads.before[end]};
+              loop ? loop->wholeBytes : countWholeBytes(id)};
   if (op.isBarrier)
     limit.cause = Cause::Barrier;
   else if (op.axes.empty())

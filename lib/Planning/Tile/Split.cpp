@@ -120,13 +120,13 @@ bool Split::gainsByJoining(const Op &op, const Axis &axis, double pace) const {
         !(access && access->dim == demand.dim &&
           getReadPace(pace, *access) == demand.pace))
       return false;
-    if (access && (value.producer || joining == Joining::Readers))
+    if (access && value.producer)
       read += value.bytes;
   }
   for (ValueId result : op.results)
     written += graph.values[result].bytes;
-  return read > 0 && (written < read || joining == Joining::Readers ||
-                      (joining == Joining::Sums && axis.isSum));
+  return joining == Joining::Family || written < read ||
+         (joining == Joining::Sums && axis.isSum && read > 0);
 }
 
 /// The step of an op whose results nothing in the run needs.

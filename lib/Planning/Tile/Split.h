@@ -31,8 +31,8 @@ public:
     Shrinking,
     /// Those, and all sums.
     Sums,
-    /// All that read a tensor along the same axis.
-    Readers
+    /// All that have an axis of the root's family.
+    Family
   };
 
   explicit Split(const Graph &graph)

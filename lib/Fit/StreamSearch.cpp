@@ -1,0 +1,94 @@
+//===- StreamSearch.cpp - Weighs streaming against the rest ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Fit/StreamSearch.h"
+
+#include "Analysis/Target/Pools.h"
+#include "Analysis/Tensors/TensorLoad.h"
+#include "Fit/DiagnosticCapture.h"
+#include "Streaming/Homes.h"
+#include "Swapping/HostPlacement.h"
+
+using namespace mlir;
+using namespace stow;
+
+/// How often the bytes to stream within are lowered before the least are taken.
+static constexpr int maxAttempts = 6;
+
+static bool canStream(const FitSettings &options, ModuleOp module) {
+  if (!options.tiles || !options.insertsSwaps || !options.bufferizes || !holdsTensors(module) ||
+      (options.onHost.empty() && !usesHostPool(module)))
+    return false;
+  // Tensors have no memory space, so fast and slow buffers must share one.
+  return llvm::none_of(getPools(module, options.planner), [](const Pool &pool) { return pool.space; });
+}
+
+/// The largest slow argument that an op takes whole. Without streaming no plan
+/// is likely to be smaller.
+static int64_t getLargestOperand(ModuleOp module) {
+  int64_t largest = 0;
+  Homes homes(/*hasSlowConstants=*/false);
+  Sizes sizes(module);
+  module.walk([&](DestinationStyleOpInterface op) {
+    for (Value input : op.getDpsInputs())
+      if (isa<BlockArgument>(input) && homes.isSlow(input))
+        largest = std::max(largest, sizes.getBytes(input));
+  });
+  return largest;
+}
+
+static Candidate *stream(Trials &trials, int64_t bytes) {
+  Decisions decisions{/*fuses=*/true};
+  decisions.inlines = trials.hasCalls;
+  decisions.streams = bytes;
+  return trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
+}
+
+static bool fits(const Candidate *candidate, int64_t budget) {
+  return candidate && !candidate->isHopeless && candidate->bytes <= budget;
+}
+
+/// Estimates know nothing of the gaps between buffers, so each miss lowers the
+/// bytes by as much. If nothing fits, the result does not depend on the budget.
+static Candidate *findStreamed(Trials &trials, int64_t budget) {
+  int64_t bytes = budget;
+  for (int attempt = 0; attempt < maxAttempts && bytes > 0; ++attempt) {
+    Candidate *streamed = stream(trials, bytes);
+    if (fits(streamed, budget))
+      return streamed;
+    if (!streamed || streamed->isHopeless || streamed->trial->tiles.peak > budget)
+      break;
+    bytes -= std::clamp(streamed->bytes - budget, std::max<int64_t>((bytes >> 6) << attempt, 1), bytes / 2 + 1);
+  }
+  return stream(trials, 0);
+}
+
+SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module, int64_t budget) {
+  if (!canStream(trials.options, module))
+    return searchTrials(trials, budget);
+  bool needsStreams = getLargestOperand(module) > budget;
+
+  // The first trial shows the program's own errors.
+  Trial *plain = trials.get({/*fuses=*/true});
+  if (!plain)
+    return {};
+  Candidate *streamed = nullptr;
+  if (needsStreams) {
+    DiagnosticCapture silence(module.getContext());
+    if (streamed = findStreamed(trials, budget); fits(streamed, budget))
+      return {streamed};
+  }
+
+  SearchResult whole = searchTrials(trials, budget);
+  if (!needsStreams && whole.best)
+    streamed = findStreamed(trials, budget);
+  if (!streamed || streamed->isHopeless)
+    return whole;
+  if (!fits(whole.best, budget))
+    return !whole.best || whole.best->isHopeless || streamed->bytes < whole.best->bytes ? SearchResult{streamed} : whole;
+  // Whole buffers ask less of a back end, so streams have to gain something.
+  return fits(streamed, budget) && streamed->seconds * 1.01 < whole.best->seconds ? SearchResult{streamed} : whole;
+}

@@ -1,0 +1,43 @@
+//===- Homes.h - Which tensors are slow -------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_STREAMING_HOMES_H
+#define STOW_STREAMING_HOMES_H
+
+#include "mlir/IR/Builders.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace stow {
+
+/// Tells which tensors lie in slow memory while a function is being streamed,
+/// and moves them between the memories.
+class Homes {
+public:
+  explicit Homes(bool hasSlowConstants) : hasSlowConstants(hasSlowConstants) {}
+
+  bool isSlow(mlir::Value tensor);
+
+  /// Whether a call or a return hands the operand on in the host pool.
+  bool expectsSlow(mlir::OpOperand &operand);
+
+  /// `op` makes an empty tensor, or updates a slow one in place.
+  static void markSlow(mlir::Operation *op);
+  static void removeMarks(mlir::Operation *root);
+
+  static mlir::Value createSlow(mlir::OpBuilder &builder, mlir::Value like);
+
+  /// Without a `place`, these make a new tensor.
+  static mlir::Value fetch(mlir::OpBuilder &builder, mlir::Value tensor, mlir::Value place = {});
+  static mlir::Value store(mlir::OpBuilder &builder, mlir::Value tensor, mlir::Value place = {});
+
+private:
+  bool hasSlowConstants;
+  mlir::SymbolTableCollection symbols;
+};
+
+} // namespace stow
+
+#endif // STOW_STREAMING_HOMES_H

@@ -1,0 +1,30 @@
+//===- StreamBlocks.h - Streams a module ------------------------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef STOW_STREAMING_STREAMBLOCKS_H
+#define STOW_STREAMING_STREAMBLOCKS_H
+
+#include "Scheduling/TileBlocks.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace stow {
+
+struct StreamGoal {
+  /// The fast bytes to stay within, if that can be done.
+  int64_t bytes = 0;
+  int64_t alignment = 1;
+  bool hasSlowConstants = false;
+  /// Whether copies may run beside ops.
+  bool mayOverlap = true;
+};
+
+/// Rewrites the ops on tensors as nests that fetch and store slices of what lies
+/// in the host pool, and chooses which other tensors lie there.
+TileOutcome streamFunctions(mlir::ModuleOp module, const StreamGoal &goal);
+
+} // namespace stow
+
+#endif // STOW_STREAMING_STREAMBLOCKS_H
