@@ -26,7 +26,14 @@ func.func @narrow(%x: !in {stow.donate}) -> i16 {
   return %element : i16
 }
 
-// REPORT: suggestion: donated argument 0 could hold result 0, 1024 bytes; mark it 'stow.alias = 0'
+//      REPORT: state of @squared
+// REPORT-NEXT: suggestion: donated argument 0 could hold result 0, 1024 bytes; mark it 'stow.alias = 0'
+func.func @squared(%x: !in {stow.donate}) -> !in {
+  %product = arith.muli %x, %x : !in
+  return %product : !in
+}
+
+// Its caller still needs the argument, so the donation is withdrawn.
 func.func @doubled(%x: !in {stow.donate}) -> !in {
   %sum = arith.addi %x, %x : !in
   return %sum : !in

@@ -2,13 +2,15 @@
 // RUN: stow-opt %s --split-input-file \
 // RUN:   --pass-pipeline='builtin.module(func.func(stow-tile))' | FileCheck %s
 
-// The hidden layer exists only by rows.
+// The hidden layer exists only by parts of a row, over which the sum is carried.
 // CHECK-LABEL: @hidden_layer
 //   CHECK-NOT:   tensor<64x512xf32>
 //       CHECK:   scf.for
-//       CHECK:     linalg.matmul {{.*}} -> tensor<1x512xf32>
-//       CHECK:     linalg.matmul {{.*}} -> tensor<1x8xf32>
-//       CHECK:     tensor.insert_slice
+//       CHECK:     %[[ZEROS:.*]] = linalg.fill {{.*}} -> tensor<1x8xf32>
+//       CHECK:     %[[ROW:.*]] = scf.for {{.*}} iter_args(%[[SUM:.*]] = %[[ZEROS]])
+//       CHECK:       linalg.matmul {{.*}} -> tensor<1x32xf32>
+//       CHECK:       linalg.matmul {{.*}} outs(%[[SUM]] : tensor<1x8xf32>)
+//       CHECK:     tensor.insert_slice %[[ROW]]
 func.func @hidden_layer(%x: tensor<64x8xf32>, %up: tensor<8x512xf32>, %down: tensor<512x8xf32>) -> tensor<64x8xf32> {
   %zero = arith.constant 0.0 : f32
   %0 = tensor.empty() : tensor<64x512xf32>
@@ -37,10 +39,13 @@ func.func @largest_slices(%x: tensor<64xf32>, %init: tensor<64xf32>) -> tensor<6
 
 // -----
 
-// Splitting a sum would change its rounding.
-// CHECK-LABEL: @reduction_stays_whole
-//   CHECK-NOT:   scf.for
-func.func @reduction_stays_whole(%x: tensor<64xf32>, %init: tensor<f32>) -> tensor<f32> {
+// A sum is split along its outermost loop and carried. Any other order would change its rounding.
+// CHECK-LABEL: @sum_keeps_its_order
+//       CHECK:   scf.for {{.*}} iter_args(%[[SUM:.*]] = %arg1)
+//   CHECK-NOT:     scf.for
+//       CHECK:     %[[NEXT:.*]] = linalg.reduce { arith.addf } ins(%{{.*}} : tensor<1x512xf32>) outs(%[[SUM]] : tensor<f32>)
+//  CHECK-NEXT:     scf.yield %[[NEXT]]
+func.func @sum_keeps_its_order(%x: tensor<64xf32>, %init: tensor<f32>) -> tensor<f32> {
   %0 = tensor.empty() : tensor<64x512xf32>
   %1 = linalg.broadcast ins(%x : tensor<64xf32>) outs(%0 : tensor<64x512xf32>) dimensions = [1]
   %2 = linalg.reduce { arith.addf } ins(%1 : tensor<64x512xf32>) outs(%init : tensor<f32>) dimensions = [0, 1]
@@ -103,12 +108,13 @@ func.func @residual() -> tensor<4096xf32> {
 
 // -----
 
-// One sample at a time, and each sample by rows.
+// One sample at a time, and each sample by parts of a row.
 // CHECK-LABEL: @dynamic_batch
 //       CHECK:   %[[BATCH:.*]] = tensor.dim %arg0
 //       CHECK:   scf.for %{{.*}} to %{{.*}} -> (tensor<?x64xf32>)
 //       CHECK:     scf.for
-//       CHECK:       linalg.broadcast {{.*}} outs(%{{.*}} : tensor<1x1x4096xf32>)
+//       CHECK:       scf.for
+//       CHECK:         linalg.broadcast {{.*}} outs(%{{.*}} : tensor<1x1x256xf32>)
 func.func @dynamic_batch(%x: tensor<?x64xf32>) -> tensor<?x64xf32> {
   %c0 = arith.constant 0 : index
   %n = tensor.dim %x, %c0 : tensor<?x64xf32>
@@ -139,7 +145,8 @@ func.func @tiling_interface(%x: tensor<64x4096xf32>, %init: tensor<64xf32>) -> t
 // CHECK-LABEL: @inside_a_loop
 //       CHECK:   scf.for %{{.*}} to %arg1
 //       CHECK:     scf.for
-//       CHECK:       linalg.broadcast {{.*}} outs(%{{.*}} : tensor<1x4096xf32>)
+//       CHECK:       scf.for
+//       CHECK:         linalg.broadcast {{.*}} outs(%{{.*}} : tensor<1x256xf32>)
 func.func @inside_a_loop(%x: tensor<64xf32>, %n: index) -> tensor<64xf32> {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -60,9 +60,20 @@ TEST(TilePlanner, TilesOnlyWhatExceedsTheTarget) {
 TEST(TilePlanner, KeepsHalosWithinTheAllowance) {
   // Slices of n rows compute n + 2 rows of the first op, half of the work.
   Graph graph = makeChain({100, 1}, 3);
-  EXPECT_EQ(getSliceSize(planLoops(graph, 0, 0.1).loops.at(0)), 16);
-  EXPECT_EQ(getSliceSize(planLoops(graph, 0, 0.6).loops.at(0)), 2);
-  EXPECT_TRUE(planLoops(graph, 0, 0.01).loops.empty());
+  Loop loop = planLoops(graph, 0, 0.6).loops.at(0);
+  EXPECT_EQ(getSliceSize(loop), 2);
+  EXPECT_TRUE(loop.rings.empty());
+  // Trips count as work too.
+  EXPECT_TRUE(planLoops(graph, 0, 1e-6).loops.empty());
+}
+
+TEST(TilePlanner, KeepsRowsInARingIfHalosAreTooDear) {
+  for (double allowance : {0.1, 0.01}) {
+    Loop loop = planLoops(makeChain({100, 1}, 3), 0, allowance).loops.at(0);
+    EXPECT_EQ(getSliceSize(loop), 1);
+    ASSERT_EQ(loop.rings.size(), 1U);
+    EXPECT_EQ(loop.rings[0].size, 3);
+  }
 }
 
 TEST(TilePlanner, ReachesEveryPeakOfALongChain) {
