@@ -123,19 +123,51 @@ static unsigned getMemoryType(const void *pointer) {
   return type;
 }
 
-void Device::copy(void *target, const void *source, size_t bytes,
-                  Sequence &sequence) {
+static Lane getLane(const void *target, const void *source) {
+  unsigned to = getMemoryType(target), from = getMemoryType(source);
+  if (from == deviceMemory && to == pinnedMemory)
+    return ToHost;
+  return from == pinnedMemory && to == deviceMemory ? FromHost : Compute;
+}
+
+void Device::copy(void *target, const void *source, size_t bytes, Sequence &sequence) {
   if (bytes == 0 || target == source)
     return;
-  unsigned to = getMemoryType(target), from = getMemoryType(source);
-  Lane lane = Compute;
-  if (from == deviceMemory && to == pinnedMemory)
-    lane = ToHost;
-  else if (from == pinnedMemory && to == deviceMemory)
-    lane = FromHost;
-  issue(lane, sequence, [&](Stream stream) {
+  issue(getLane(target, source), sequence, [&](Stream stream) {
     driver().copy(getAddress(target), getAddress(source), bytes, stream);
   });
+}
+
+void Device::copy(char *target, const char *source, int64_t width, Repeat rows, Repeat planes, Sequence &sequence) {
+  if (width <= 0 || rows.count <= 0 || planes.count <= 0)
+    return;
+  if (rows.count == 1)
+    rows = std::exchange(planes, {1, 0, 0});
+  if (rows.count == 1)
+    return copy(target, source, size_t(width), sequence);
+
+  // The driver takes only rows that go upwards, and planes of whole rows.
+  auto fits = [&](int64_t pitch, int64_t planeStep) {
+    return width <= pitch && pitch <= INT32_MAX &&
+           (planes.count == 1 || (planeStep % pitch == 0 && planeStep / pitch >= rows.count));
+  };
+  if (!fits(rows.targetStep, planes.targetStep) || !fits(rows.sourceStep, planes.sourceStep)) {
+    Repeat outer = std::exchange(planes.count == 1 ? rows : planes, {1, 0, 0});
+    for (int64_t index = 0; index < outer.count; ++index)
+      copy(target + index * outer.targetStep, source + index * outer.sourceStep, width, rows, planes, sequence);
+    return;
+  }
+
+  auto describe = [&](const void *start, int64_t pitch, int64_t planeStep) {
+    BoxCopy::End end;
+    end.address = getAddress(start);
+    end.pitch = pitch;
+    end.rows = planes.count == 1 ? rows.count : planeStep / pitch;
+    return end;
+  };
+  BoxCopy box{describe(source, rows.sourceStep, planes.sourceStep), describe(target, rows.targetStep, planes.targetStep),
+              size_t(width), size_t(rows.count), size_t(planes.count)};
+  issue(getLane(target, source), sequence, [&](Stream stream) { driver().copyBox(&box, stream); });
 }
 
 Session::Session(Purpose purpose)

@@ -26,7 +26,22 @@ inline constexpr Result success = 0;
 inline constexpr unsigned streamBlocking = 0, eventDisableTiming = 2;
 inline constexpr int jitErrorLog = 5, jitErrorLogSize = 6, jitOptimization = 7;
 inline constexpr int pointerMemoryType = 2;
-inline constexpr unsigned pinnedMemory = 1, deviceMemory = 2;
+inline constexpr unsigned pinnedMemory = 1, deviceMemory = 2, anyMemory = 4;
+
+/// CUDA_MEMCPY3D: `depth` planes of `height` rows of `width` bytes.
+struct BoxCopy {
+  struct End {
+    size_t x = 0, y = 0, z = 0, detail = 0;
+    unsigned memoryType = anyMemory;
+    void *host = nullptr;
+    Address address = 0;
+    void *array = nullptr, *reserved = nullptr;
+    /// The bytes from row to row, and the rows from plane to plane.
+    size_t pitch = 0, rows = 0;
+  };
+  End source, target;
+  size_t width = 0, height = 0, depth = 0;
+};
 
 /// CALL(member, symbol, parameter types...)
 #define STOW_CUDA_CALLS(CALL)                                                  \
@@ -51,6 +66,7 @@ inline constexpr unsigned pinnedMemory = 1, deviceMemory = 2;
   CALL(getAttributes, cuPointerGetAttributes, unsigned, int *, void **,        \
        Address)                                                                \
   CALL(copy, cuMemcpyAsync, Address, Address, size_t, Stream)                  \
+  CALL(copyBox, cuMemcpy3DAsync_v2, const BoxCopy *, Stream)                   \
   CALL(createStream, cuStreamCreate, Stream *, unsigned)                       \
   CALL(waitForEvent, cuStreamWaitEvent, Stream, Event, unsigned)               \
   CALL(createEvent, cuEventCreate, Event *, unsigned)                          \

@@ -143,6 +143,14 @@ void mgpuMemcpy(void *target, const void *source, size_t bytes,
   Session()->copy(target, source, bytes, *stream);
 }
 
+/// Stowage's own addition to upstream's entry points. Steps are in bytes.
+void stowGpuCopyStrided(char *target, const char *source, int64_t width, int64_t rows, int64_t targetRowStep,
+                        int64_t sourceRowStep, int64_t planes, int64_t targetPlaneStep, int64_t sourcePlaneStep,
+                        Sequence *stream) {
+  Session()->copy(target, source, width, {rows, targetRowStep, sourceRowStep},
+                  {planes, targetPlaneStep, sourcePlaneStep}, *stream);
+}
+
 void mgpuMemHostRegisterMemRef(int64_t rank, void *memref,
                                int64_t elementBytes) {
   Range range = getRange(rank, static_cast<Descriptor *>(memref), elementBytes);

@@ -44,6 +44,10 @@ struct PlannedSlot {
   llvm::ArrayRef<int64_t> offsets;
   /// The most bytes that the buffer takes.
   int64_t size = 0;
+
+  /// Trip `t` of the loop round the op takes the offset `turns[t % turns.size()]`,
+  /// as the halves of a double buffer do. Empty if only addresses tell.
+  llvm::SmallVector<int64_t, 3> turns;
 };
 
 struct PlannedSwap {
@@ -56,6 +60,14 @@ struct PlannedSwap {
   const PlannedSlot *device = nullptr, *host = nullptr;
   /// The bytes that are copied, if the shape is static.
   std::optional<int64_t> size;
+
+  /// In elements, outermost first; `ShapedType::kDynamic` where only the run
+  /// tells. An end that is not strided has no strides.
+  llvm::ArrayRef<int64_t> sizes;
+  llvm::SmallVector<int64_t, 4> sourceStrides, targetStrides;
+
+  /// Nothing is copied if this is false. Null for a copy that always runs.
+  mlir::Value condition;
 };
 
 /// The plan of one function, read after `stow-plan-memory` and before

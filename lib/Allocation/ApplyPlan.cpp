@@ -124,7 +124,8 @@ void PlanWriter::createFunctionBlocks() {
   builder.setInsertionPointToStart(&function.front());
   for (BlockArgument argument : function.getArguments())
     if (auto type = dyn_cast<MemRefType>(argument.getType()))
-      if (auto bound = function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(), annotation::bound))
+      if (auto bound = function.getArgAttrOfType<ArrayAttr>(
+              argument.getArgNumber(), annotation::bound))
         checkBound(argument.getLoc(),
                    extractFromIntegerArrayAttr<int64_t>(bound),
                    annotation::bound, type, [&](unsigned dim) {
@@ -213,10 +214,12 @@ Value PlanWriter::createBuffer(const BufferPlan &buffer) {
   if (buffer.placement == Placement::Slot)
     return createSlot(buffer, cast<MemRefType>(site.type));
   if (buffer.isLent)
-    return SlotOp::create(builder, loc, site.type, lent.at(&buffer), ArrayRef<int64_t>{0},
-                          cast<memref::AllocOp>(site.op).getDynamicSizes(),
-                          site.type.hasStaticShape() ? nullptr : builder.getI64IntegerAttr(*buffer.size),
-                          ValueRange());
+    return SlotOp::create(
+        builder, loc, site.type, lent.at(&buffer), ArrayRef<int64_t>{0},
+        cast<memref::AllocOp>(site.op).getDynamicSizes(),
+        site.type.hasStaticShape() ? nullptr
+                                   : builder.getI64IntegerAttr(*buffer.size),
+        ValueRange());
   if (site.kind == Site::Kind::Frame || site.kind == Site::Kind::Workspace)
     return memref::AllocOp::create(builder, loc, cast<MemRefType>(site.type),
                                    builder.getI64IntegerAttr(buffer.alignment));

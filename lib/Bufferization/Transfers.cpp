@@ -16,19 +16,25 @@ using namespace stow;
 namespace {
 template <typename TransferOp, typename SwapOp>
 struct TransferModel
-    : DstBufferizableOpInterfaceExternalModel<TransferModel<TransferOp, SwapOp>, TransferOp> {
-  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand, const AnalysisState &) const {
+    : DstBufferizableOpInterfaceExternalModel<TransferModel<TransferOp, SwapOp>,
+                                              TransferOp> {
+  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+                              const AnalysisState &) const {
     return &operand == &cast<TransferOp>(op).getSourceMutable();
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
-                          const BufferizationOptions &options, BufferizationState &state) const {
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
     auto transfer = cast<TransferOp>(op);
-    FailureOr<Value> source = getBuffer(rewriter, transfer.getSource(), options, state);
-    FailureOr<Value> target = getBuffer(rewriter, transfer.getDest(), options, state);
+    FailureOr<Value> source =
+        getBuffer(rewriter, transfer.getSource(), options, state);
+    FailureOr<Value> target =
+        getBuffer(rewriter, transfer.getDest(), options, state);
     if (failed(source) || failed(target))
       return failure();
-    auto swap = SwapOp::create(rewriter, op->getLoc(), rewriter.getType<TokenType>(), *source, *target);
+    auto swap = SwapOp::create(rewriter, op->getLoc(),
+                               rewriter.getType<TokenType>(), *source, *target);
     if (transfer.getOverlaps())
       swap->setAttr(overlapsTrips, rewriter.getUnitAttr());
     WaitOp::create(rewriter, op->getLoc(), swap);

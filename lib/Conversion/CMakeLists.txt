@@ -8,6 +8,7 @@ stow_add_library(StowConversion
   GPU/LowerGpu.cpp
   GPU/SmallFloats.cpp
   GPU/Stacks.cpp
+  GPU/Swaps.cpp
   GPU/Tokens.cpp
   IsolateAccumulators.cpp
   Lower.cpp

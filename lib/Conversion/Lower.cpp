@@ -71,20 +71,27 @@ static Value lower(BorrowOp borrow, ImplicitLocOpBuilder &b) {
                                 padding, ValueRange());
 }
 
-static Value takeTurn(SlotOp slot, ArrayRef<int64_t> turns, ImplicitLocOpBuilder &b) {
-  auto getConstant = [&](int64_t number) { return arith::ConstantIndexOp::create(b, number); };
+static Value takeTurn(SlotOp slot, ArrayRef<int64_t> turns,
+                      ImplicitLocOpBuilder &b) {
+  auto getConstant = [&](int64_t number) {
+    return arith::ConstantIndexOp::create(b, number);
+  };
   Value picked = getConstant(turns.front());
   if (turns.size() == 1)
     return picked;
 
   auto loop = cast<scf::ForOp>(slot->getParentOp());
   Value trip = b.createOrFold<arith::DivUIOp>(
-      b.createOrFold<arith::SubIOp>(loop.getInductionVar(), loop.getLowerBound()), loop.getStep());
+      b.createOrFold<arith::SubIOp>(loop.getInductionVar(),
+                                    loop.getLowerBound()),
+      loop.getStep());
   if (!trip.getType().isIndex())
     trip = arith::IndexCastUIOp::create(b, b.getIndexType(), trip);
-  Value turn = arith::RemUIOp::create(b, trip, getConstant(int64_t(turns.size())));
+  Value turn =
+      arith::RemUIOp::create(b, trip, getConstant(int64_t(turns.size())));
   for (auto [index, offset] : llvm::drop_begin(llvm::enumerate(turns))) {
-    Value isDue = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, turn, getConstant(int64_t(index)));
+    Value isDue = arith::CmpIOp::create(b, arith::CmpIPredicate::eq, turn,
+                                        getConstant(int64_t(index)));
     picked = arith::SelectOp::create(b, isDue, getConstant(offset), picked);
   }
   return picked;

@@ -62,7 +62,8 @@ SmallVector<int64_t, 3> SlotOp::getTurns() {
   // Takes out the offset of a buffer that is known where it lies, or any other.
   auto takeOffsetOf = [&](Value buffer) -> std::optional<int64_t> {
     auto other = buffer.getDefiningOp<SlotOp>();
-    SmallVector<int64_t, 3> turns = other ? other.getTurns() : SmallVector<int64_t, 3>();
+    SmallVector<int64_t, 3> turns =
+        other ? other.getTurns() : SmallVector<int64_t, 3>();
     if (turns.size() != 1)
       return std::nullopt;
     auto *same = llvm::find(unused, turns.front());
@@ -71,7 +72,8 @@ SmallVector<int64_t, 3> SlotOp::getTurns() {
     unused.erase(same);
     return turns.front();
   };
-  if (llvm::all_of(getAvoided(), [](Value value) { return value.getDefiningOp(); })) {
+  if (llvm::all_of(getAvoided(),
+                   [](Value value) { return value.getDefiningOp(); })) {
     // Chains of such slots may be long, and are not worth following far.
     if (llvm::all_of(getAvoided(), [&](Value value) {
           auto other = value.getDefiningOp<SlotOp>();

@@ -47,7 +47,8 @@ static LogicalResult verifyRate(function_ref<InFlightDiagnostic()> emitError,
 
 LogicalResult LinkAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                FloatAttr toHost, FloatAttr fromHost,
-                               FloatAttr latency, std::optional<int64_t> burst) {
+                               FloatAttr latency,
+                               std::optional<int64_t> burst) {
   if (burst && (*burst < 1 || *burst > 1 << 20))
     return emitError() << "burst is in bytes, from 1 to 1048576";
   if (latency &&

@@ -19,11 +19,13 @@ using namespace stow;
 static constexpr int maxAttempts = 6;
 
 static bool canStream(const FitSettings &options, ModuleOp module) {
-  if (!options.tiles || !options.insertsSwaps || !options.bufferizes || !holdsTensors(module) ||
+  if (!options.tiles || !options.insertsSwaps || !options.bufferizes ||
+      !holdsTensors(module) ||
       (options.onHost.empty() && !usesHostPool(module)))
     return false;
   // Tensors have no memory space, so fast and slow buffers must share one.
-  return llvm::none_of(getPools(module, options.planner), [](const Pool &pool) { return pool.space; });
+  return llvm::none_of(getPools(module, options.planner),
+                       [](const Pool &pool) { return pool.space; });
 }
 
 /// The largest slow argument that an op takes whole. Without streaming no plan
@@ -40,7 +42,7 @@ static int64_t getLargestOperand(ModuleOp module) {
   return largest;
 }
 
-static Candidate *stream(Trials &trials, int64_t bytes) {
+static Candidate *planStreamed(Trials &trials, int64_t bytes) {
   Decisions decisions{/*fuses=*/true};
   decisions.inlines = trials.hasCalls;
   decisions.streams = bytes;
@@ -56,17 +58,21 @@ static bool fits(const Candidate *candidate, int64_t budget) {
 static Candidate *findStreamed(Trials &trials, int64_t budget) {
   int64_t bytes = budget;
   for (int attempt = 0; attempt < maxAttempts && bytes > 0; ++attempt) {
-    Candidate *streamed = stream(trials, bytes);
+    Candidate *streamed = planStreamed(trials, bytes);
     if (fits(streamed, budget))
       return streamed;
-    if (!streamed || streamed->isHopeless || streamed->trial->tiles.peak > budget)
+    if (!streamed || streamed->isHopeless ||
+        streamed->trial->tiles.peak > budget)
       break;
-    bytes -= std::clamp(streamed->bytes - budget, std::max<int64_t>((bytes >> 6) << attempt, 1), bytes / 2 + 1);
+    bytes -= std::clamp(streamed->bytes - budget,
+                        std::max<int64_t>((bytes >> 6) << attempt, 1),
+                        bytes / 2 + 1);
   }
-  return stream(trials, 0);
+  return planStreamed(trials, 0);
 }
 
-SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module, int64_t budget) {
+SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,
+                                     int64_t budget) {
   if (!canStream(trials.options, module))
     return searchTrials(trials, budget);
   bool needsStreams = getLargestOperand(module) > budget;
@@ -88,7 +94,13 @@ SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module, int64_t bu
   if (!streamed || streamed->isHopeless)
     return whole;
   if (!fits(whole.best, budget))
-    return !whole.best || whole.best->isHopeless || streamed->bytes < whole.best->bytes ? SearchResult{streamed} : whole;
+    return !whole.best || whole.best->isHopeless ||
+                   streamed->bytes < whole.best->bytes
+               ? SearchResult{streamed}
+               : whole;
   // Whole buffers ask less of a back end, so streams have to gain something.
-  return fits(streamed, budget) && streamed->seconds * 1.01 < whole.best->seconds ? SearchResult{streamed} : whole;
+  return fits(streamed, budget) &&
+                 streamed->seconds * 1.01 < whole.best->seconds
+             ? SearchResult{streamed}
+             : whole;
 }

@@ -13,7 +13,8 @@ namespace stow {
 
 /// As `searchTrials`. Where buffers live on the host, it also tries to stream
 /// them, and takes the quicker plan or the smaller refusal.
-SearchResult searchWithStreams(Trials &trials, mlir::ModuleOp module, int64_t budget);
+SearchResult searchWithStreams(Trials &trials, mlir::ModuleOp module,
+                               int64_t budget);
 
 } // namespace stow
 

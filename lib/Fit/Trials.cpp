@@ -19,6 +19,7 @@
 #include "Scheduling/Calls.h"
 #include "Scheduling/Narrow.h"
 #include "Scheduling/Schedule.h"
+#include "Streaming/OverlapNests.h"
 #include "Streaming/PlaceTransfers.h"
 #include "Streaming/Rotate.h"
 #include "Streaming/StreamBlocks.h"
@@ -110,6 +111,8 @@ LogicalResult Trials::bufferize(Trial &trial, ModuleOp copy) {
     if (failed(placeTransfers(copy, std::max<int64_t>(*bytes / 8, 64))))
       return failure();
     rotateLoops(copy);
+    // Some of the bytes go to the gaps between buffers.
+    overlapNests(copy, *bytes - *bytes / 8, getPools(module, options.planner).front().alignment);
   }
   if (options.preparesGpu)
     prepareForGpu(copy);
@@ -132,8 +135,9 @@ Trial *Trials::get(Decisions decisions) {
     return nullptr;
 
   // The same question has the same answer, and tiling takes long to give it.
-  auto [asked, isNew] = answers.try_emplace(
-      {getKey(decisions), decisions.recomputes, decisions.tiles, decisions.streams});
+  auto [asked, isNew] =
+      answers.try_emplace({getKey(decisions), decisions.recomputes,
+                           decisions.tiles, decisions.streams});
   if (isNew)
     asked->second = make(decisions, variant);
   return asked->second;
@@ -158,14 +162,17 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
   }
   if (decisions.streams) {
     copy = untiled.clone();
-    tiles = streamFunctions(*copy, {*decisions.streams, getPools(module, options.planner).front().alignment,
-                                    llvm::is_contained(options.onHost, OnHost::Constants),
-                                    !options.swaps.solver.isSerial});
+    tiles = streamFunctions(
+        *copy, {*decisions.streams,
+                getPools(module, options.planner).front().alignment,
+                llvm::is_contained(options.onHost, OnHost::Constants),
+                !options.swaps.solver.isSerial}, knownNests);
   }
   if (tiles.loops.empty())
     decisions.tiles.reset();
   for (Trial &known : trials)
-    if (known.untiled == untiled && known.tiles.loops == tiles.loops && !decisions.streams && !known.decisions.streams) {
+    if (known.untiled == untiled && known.tiles.loops == tiles.loops &&
+        !decisions.streams && !known.decisions.streams) {
       known.tiles.peak = std::max(known.tiles.peak, tiles.peak);
       return known.bufferized ? &known : nullptr;
     }
@@ -194,9 +201,10 @@ static bool isHopeless(const ModulePlan &plan) {
     if (!pool.takesBudget && pool.capacity &&
         getNeed(plan, index) > *pool.capacity)
       return true;
-  return hasUnboundedPool(plan) || llvm::any_of(plan.functions, [](const FunctionPlan &function) {
-    return function.isEntry && function.heap.front().unbounded;
-  });
+  return hasUnboundedPool(plan) ||
+         llvm::any_of(plan.functions, [](const FunctionPlan &function) {
+           return function.isEntry && function.heap.front().unbounded;
+         });
 }
 
 Candidate *Trials::plan(Trial *trial, std::optional<int64_t> budget,

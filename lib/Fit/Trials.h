@@ -8,6 +8,7 @@
 #define STOW_FIT_TRIALS_H
 
 #include "Fit/FitSettings.h"
+#include "Planning/Stream/Planner.h"
 #include "Scheduling/TileBlocks.h"
 #include "Swapping/SwapPools.h"
 
@@ -107,8 +108,11 @@ private:
   std::map<VariantKey, Variant> variants;
   /// Once `module` is fused, whether its calls were inlined first.
   std::optional<bool> isFusedInlined;
-  std::map<std::tuple<VariantKey, bool, std::optional<TileGoal>, std::optional<int64_t>>, Trial *>
+  std::map<std::tuple<VariantKey, bool, std::optional<TileGoal>,
+                      std::optional<int64_t>>,
+           Trial *>
       answers;
+  stream::KnownNests knownNests;
   std::deque<Trial> trials;
   std::deque<Candidate> candidates;
 };

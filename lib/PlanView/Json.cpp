@@ -34,6 +34,8 @@ private:
   void print(const Gap &gap);
   void print(const Unplanned &unplanned);
   void print(const NotCounted &bytes);
+  void print(const Traffic &traffic);
+  void print(const Nest &nest);
   void print(const Swaps &swaps);
   void print(const Copy &copy);
   void print(const Alternative &alternative);
@@ -194,6 +196,26 @@ void Printer::print(const Copy &copy) {
   });
 }
 
+void Printer::print(const Traffic &traffic) {
+  row([&](Printer &line) {
+    line.text("name", traffic.name);
+    line.field("bytes_to_host", traffic.bytesToHost);
+    line.field("bytes_from_host", traffic.bytesFromHost);
+    line.field("stall", traffic.stall);
+    line.text("type", traffic.type);
+    line.text("location", traffic.location);
+  });
+}
+
+void Printer::print(const Nest &nest) {
+  row([&](Printer &line) {
+    line.field("seconds", nest.seconds);
+    line.field("stall", nest.stall);
+    line.json.attribute("waits_for", nest.waitsForLink() ? "link" : "compute");
+    line.text("location", nest.location);
+  });
+}
+
 void Printer::print(const Swaps &swaps) {
   json.object([&] {
     field("bytes_to_host", swaps.bytesToHost);
@@ -202,6 +224,8 @@ void Printer::print(const Swaps &swaps) {
     field("seconds_without_swaps", swaps.secondsWithoutSwaps);
     field("seconds_lower_bound", swaps.secondsLowerBound);
     list("copies", swaps.copies);
+    listIfAny("tensors", swaps.tensors);
+    listIfAny("nests", swaps.nests);
   });
 }
 

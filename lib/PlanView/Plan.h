@@ -71,11 +71,29 @@ struct Copy {
   std::optional<std::pair<size_t, size_t>> buffer;
 };
 
+/// What crosses the link for one buffer of the host.
+struct Traffic {
+  std::string name, type, location;
+  double bytesToHost = 0, bytesFromHost = 0, stall = 0;
+};
+
+/// A loop of the function's own block that holds swaps.
+struct Nest {
+  std::string location;
+  double seconds = 0, stall = 0;
+
+  /// The first and the last copy always stall a little.
+  bool waitsForLink() const { return stall > seconds / 10; }
+};
+
 struct Swaps {
   double bytesToHost = 0, bytesFromHost = 0;
   double seconds = 0, secondsWithoutSwaps = 0;
   std::optional<double> secondsLowerBound;
   std::vector<Copy> copies;
+  /// Those with the most bytes first.
+  std::vector<Traffic> tensors;
+  std::vector<Nest> nests;
 };
 
 struct Alias {

@@ -10,6 +10,7 @@ stow_add_library(StowReport
   Reports.cpp
   ShortMessages.cpp
   StageLog.cpp
+  Traffic.cpp
 
   USES_MLIR LINK_LIBS StowAllocation StowPlanView
 )

@@ -9,6 +9,7 @@
 #include "Dialect/ValueKinds.h"
 #include "Report/AliasFacts.h"
 #include "Report/PlanFacts.h"
+#include "Report/Traffic.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -173,6 +174,8 @@ view::Swaps FunctionDescriber::describe(const SwapFacts &facts) {
         place != placeOfValue.end())
       swaps.copies.back().buffer = place->second;
   }
+  swaps.tensors = describeTraffic(timing);
+  swaps.nests = describeNests(timing);
   return swaps;
 }
 

@@ -69,6 +69,12 @@ void PlanQuery::findArenas(FunctionOpInterface function) {
   });
 }
 
+static SmallVector<int64_t, 4> getStrides(MemRefType type) {
+  SmallVector<int64_t, 4> strides;
+  int64_t offset = 0;
+  return succeeded(type.getStridesAndOffset(strides, offset)) ? strides : SmallVector<int64_t, 4>();
+}
+
 PlanQuery::PlanQuery(Operation *function) {
   aliased.resize(cast<FunctionOpInterface>(function).getNumResults());
   for (auto [argument, result] :
@@ -88,7 +94,7 @@ PlanQuery::PlanQuery(Operation *function) {
   function->walk([&](SlotOp slot) {
     slotOfValue[slot] = slots.size();
     slots.push_back({slot, arenaOfValue.lookup(slot.getArena()),
-                     slot.getOffsets(), slot.getByteSize()});
+                     slot.getOffsets(), slot.getByteSize(), slot.getTurns()});
   });
 
   DataLayout layout = DataLayout::closest(function);
@@ -99,7 +105,7 @@ PlanQuery::PlanQuery(Operation *function) {
     MemRefType dense =
         MemRefType::Builder(swap.getSource().getType()).setLayout({});
     swaps.push_back({swap, swap.getWait(), isToHost, isToHost ? source : target,
-                     isToHost ? target : source, getByteSize(dense, layout)});
+                     isToHost ? target : source, getByteSize(dense, layout), dense.getShape(), getStrides(swap.getSource().getType()), getStrides(swap.getTarget().getType()), swap.getCondition()});
   });
 }
 

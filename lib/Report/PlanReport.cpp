@@ -7,6 +7,7 @@
 #include "Report/PlanReport.h"
 
 #include "Report/AliasFacts.h"
+#include "Report/Traffic.h"
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -122,8 +123,11 @@ void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
     if (swaps)
       printSection("swaps of @" + name, formatSwaps(*swaps));
     printSection("state of @" + name, formatAliases(function.function));
-    printSection(
-        "not split further in @" + name,
+    if (swaps) {
+      printSection("traffic of @" + name, formatTraffic(swaps->timing));
+      printSection("nests of @" + name, formatNests(swaps->timing));
+    }
+    printSection("not split further in @" + name,
         llvm::map_to_vector(log.getUnsplit(name), [](const view::Unsplit &it) {
           return "'" + it.op + "'" +
                  (it.location.empty() ? "" : " at " + it.location) + ": " +

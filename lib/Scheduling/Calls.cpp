@@ -51,7 +51,8 @@ static bool isInlinable(func::FuncOp function, ArrayRef<func::CallOp> calls) {
   auto isPlain = [](DictionaryAttr attrs) {
     return llvm::none_of(attrs, [](NamedAttribute attr) {
       StringRef name = attr.getName();
-      return (name.starts_with("stow.") && name != annotation::bound && name != annotation::passedBound) ||
+      return (name.starts_with("stow.") && name != annotation::bound &&
+              name != annotation::passedBound) ||
              name.starts_with("bufferization.") || name == "no_inline";
     });
   };
@@ -115,15 +116,22 @@ void stow::inlineTensorCalls(ModuleOp module) {
 
 /// Follows an extent of a call's result back to the call's operands, if the
 /// callee hands it on.
-static ExtentSource findSourceInCaller(ExtentSource extent, SymbolTableCollection &symbols) {
+static ExtentSource findSourceInCaller(ExtentSource extent,
+                                       SymbolTableCollection &symbols) {
   for (;;) {
     extent = findSource(extent);
     auto call = extent.value.getDefiningOp<func::CallOp>();
-    auto callee = call && extent.dim ? dyn_cast<func::FuncOp>(call.resolveCallableInTable(&symbols)) : nullptr;
-    if (!callee || !callee.getBody().hasOneBlock() || !isa<func::ReturnOp>(callee.front().back()))
+    auto callee =
+        call && extent.dim
+            ? dyn_cast<func::FuncOp>(call.resolveCallableInTable(&symbols))
+            : nullptr;
+    if (!callee || !callee.getBody().hasOneBlock() ||
+        !isa<func::ReturnOp>(callee.front().back()))
       return extent;
-    ExtentSource inner = findSource(
-        {callee.front().back().getOperand(cast<OpResult>(extent.value).getResultNumber()), extent.dim});
+    ExtentSource inner =
+        findSource({callee.front().back().getOperand(
+                        cast<OpResult>(extent.value).getResultNumber()),
+                    extent.dim});
     auto argument = dyn_cast<BlockArgument>(inner.value);
     if (!argument)
       return extent;
@@ -150,9 +158,11 @@ void stow::boundArguments(ModuleOp module) {
   for (func::FuncOp function : functions)
     function.walk([&](tensor::DimOp query) {
       ExtentSource own{query.getResult(), std::nullopt};
-      if (ExtentSource source = findSourceInCaller(own, symbols); !(source == findSource(own))) {
+      if (ExtentSource source = findSourceInCaller(own, symbols);
+          !(source == findSource(own))) {
         OpBuilder builder(query);
-        query.replaceAllUsesWith(buildExtent(builder, source, [](Operation *) { return false; }));
+        query.replaceAllUsesWith(
+            buildExtent(builder, source, [](Operation *) { return false; }));
         query.erase();
       }
     });
@@ -168,11 +178,15 @@ void stow::boundArguments(ModuleOp module) {
         std::unique_ptr<SizeBounds> &bounds = callers[caller];
         if (!bounds)
           bounds = std::make_unique<SizeBounds>(Timeline(caller));
-        for (auto [dim, most, extent] : llvm::enumerate(bound, bounds->getProvedShape(call.getOperand(index)))) {
-          ExtentSource source = findSourceInCaller({call.getOperand(index), dim}, symbols);
+        for (auto [dim, most, extent] : llvm::enumerate(
+                 bound, bounds->getProvedShape(call.getOperand(index)))) {
+          ExtentSource source =
+              findSourceInCaller({call.getOperand(index), dim}, symbols);
           if (ShapedType::isDynamic(extent) && source.dim)
             extent = bounds->getProvedShape(source.value)[*source.dim];
-          most = ShapedType::isDynamic(std::min(most, extent)) ? ShapedType::kDynamic : std::max(most, extent);
+          most = ShapedType::isDynamic(std::min(most, extent))
+                     ? ShapedType::kDynamic
+                     : std::max(most, extent);
         }
       }
       if (ShapedType::isStaticShape(bound))

@@ -18,8 +18,8 @@ bool hasTensorCalls(mlir::ModuleOp module);
 /// long as the module does not grow out of proportion.
 void inlineTensorCalls(mlir::ModuleOp module);
 
-/// Gives a `stow.passed_bound` to each dynamic argument of a private function for
-/// which all calls pass something bounded.
+/// Gives a `stow.passed_bound` to each dynamic argument of a private function
+/// for which all calls pass something bounded.
 void boundArguments(mlir::ModuleOp module);
 
 } // namespace stow

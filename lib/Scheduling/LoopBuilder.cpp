@@ -25,7 +25,8 @@ public:
   LoopBuilder(BlockGraph &block, const tile::Loop &loop, bool computesInOutputs)
       : block(block), loop(loop), root(block.ops[loop.members.back().op]),
         b(root->getLoc(), root),
-        state{block, loop, computesInOutputs, [this](ValueId id) { return getExtents(id); }} {
+        state{block, loop, computesInOutputs,
+              [this](ValueId id) { return getExtents(id); }} {
     for (const Member &member : loop.members)
       members.insert(block.ops[member.op]);
   }
@@ -229,6 +230,7 @@ scf::ForOp LoopBuilder::build() {
   return forOp;
 }
 
-scf::ForOp stow::buildLoop(BlockGraph &block, const tile::Loop &loop, bool computesInOutputs) {
+scf::ForOp stow::buildLoop(BlockGraph &block, const tile::Loop &loop,
+                           bool computesInOutputs) {
   return LoopBuilder(block, loop, computesInOutputs).build();
 }

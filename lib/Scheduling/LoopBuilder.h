@@ -17,8 +17,10 @@ namespace stow {
 /// kept up to date, so that its other loops can be built afterwards. The ops of
 /// the members become those that make their slices.
 ///
-/// Unless it `computesInOutputs`, nothing but the final insertions touches them.
-mlir::scf::ForOp buildLoop(BlockGraph &block, const tile::Loop &loop, bool computesInOutputs = true);
+/// Unless it `computesInOutputs`, nothing but the final insertions touches
+/// them.
+mlir::scf::ForOp buildLoop(BlockGraph &block, const tile::Loop &loop,
+                           bool computesInOutputs = true);
 
 } // namespace stow
 

@@ -2,6 +2,7 @@ stow_add_library(StowStreaming
   Gathers.cpp
   Homes.cpp
   NestBuilder.cpp
+  OverlapNests.cpp
   PlaceTransfers.cpp
   Prepare.cpp
   Rotate.cpp

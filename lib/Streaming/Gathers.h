@@ -13,9 +13,10 @@
 namespace stow {
 
 /// Moves each read of a table that is too large, or of which few rows are
-/// needed, out of the body that holds it. It becomes a *gather*: an op that only
-/// copies the rows which its inputs name.
-void splitOffGathers(mlir::linalg::GenericOp op, Homes &homes, int64_t mostBytes);
+/// needed, out of the body that holds it. It becomes a *gather*: an op that
+/// only copies the rows which its inputs name.
+void splitOffGathers(mlir::linalg::GenericOp op, Homes &homes,
+                     int64_t mostBytes);
 
 /// The use of a gather's table, or null for any other op.
 mlir::OpOperand *getTable(mlir::Operation *op);

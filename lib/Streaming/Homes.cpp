@@ -20,12 +20,26 @@ using namespace stow;
 
 static constexpr StringLiteral slowMark = "stow.slow";
 
+bool stow::carriesInPlace(Operation *op) {
+  auto loop = dyn_cast<scf::WhileOp>(op);
+  return isa<scf::ForOp>(op) ||
+         (loop && llvm::equal(loop.getConditionOp().getArgs(), loop.getBeforeArguments()));
+}
+
+/// What a loop's argument or result starts as, or null.
+static Value getInit(Value carried) {
+  auto argument = dyn_cast<BlockArgument>(carried);
+  Operation *loop = argument ? argument.getOwner()->getParentOp() : carried.getDefiningOp();
+  unsigned fromEnd = argument ? argument.getOwner()->getNumArguments() - argument.getArgNumber()
+                              : loop->getNumResults() - cast<OpResult>(carried).getResultNumber();
+  return carriesInPlace(loop) ? loop->getOperand(loop->getNumOperands() - fromEnd) : Value();
+}
+
 bool Homes::isSlow(Value tensor) {
   while (isa<RankedTensorType>(tensor.getType())) {
     Operation *op = tensor.getDefiningOp();
-    if (auto loop = dyn_cast<scf::ForOp>(op ? op : tensor.getParentBlock()->getParentOp()))
-      tensor = (op ? loop.getTiedLoopInit(cast<OpResult>(tensor))
-                   : loop.getTiedLoopInit(cast<BlockArgument>(tensor)))->get();
+    if (Value init = getInit(tensor))
+      tensor = init;
     else if (op && isTensorView(op))
       tensor = op->getOperand(0);
     else if (auto load = dyn_cast_if_present<bufferization::ToTensorOp>(op))
@@ -34,7 +48,8 @@ bool Homes::isSlow(Value tensor) {
       return isOnHost(tensor, symbols);
     else if (op->hasTrait<OpTrait::ConstantLike>())
       return hasSlowConstants ||
-             op->getAttr(annotation::pool) == StringAttr::get(op->getContext(), annotation::hostPool);
+             op->getAttr(annotation::pool) ==
+                 StringAttr::get(op->getContext(), annotation::hostPool);
     else
       return isa<StoreOp>(op) || op->hasAttr(slowMark);
   }
@@ -44,21 +59,25 @@ bool Homes::isSlow(Value tensor) {
 bool Homes::expectsSlow(OpOperand &operand) {
   Operation *op = operand.getOwner();
   if (auto store = dyn_cast<bufferization::MaterializeInDestinationOp>(op))
-    return isa<BaseMemRefType>(store.getDest().getType()) && isOnHost(store.getDest(), symbols);
-  if (auto loop = dyn_cast<scf::ForOp>(op->getParentOp()); loop && isa<scf::YieldOp>(op))
-    return isSlow(loop.getRegionIterArg(operand.getOperandNumber()));
+    return isa<BaseMemRefType>(store.getDest().getType()) &&
+           isOnHost(store.getDest(), symbols);
+  if (isa<scf::YieldOp>(op) && carriesInPlace(op->getParentOp()))
+    return isSlow(op->getParentOp()->getResult(operand.getOperandNumber()));
   return expectsHost(operand, symbols);
 }
 
-void Homes::markSlow(Operation *op) { op->setAttr(slowMark, UnitAttr::get(op->getContext())); }
+void Homes::markSlow(Operation *op) {
+  op->setAttr(slowMark, UnitAttr::get(op->getContext()));
+}
 
 void Homes::removeMarks(Operation *root) {
   root->walk([](Operation *op) { op->removeAttr(slowMark); });
 }
 
 static Value createEmpty(OpBuilder &builder, Value like) {
-  return tensor::EmptyOp::create(builder, like.getLoc(), like.getType(),
-                                 tensor::createDynamicDimValues(builder, like.getLoc(), like));
+  return tensor::EmptyOp::create(
+      builder, like.getLoc(), like.getType(),
+      tensor::createDynamicDimValues(builder, like.getLoc(), like));
 }
 
 Value Homes::createSlow(OpBuilder &builder, Value like) {

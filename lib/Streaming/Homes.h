@@ -12,6 +12,10 @@
 
 namespace stow {
 
+/// Whether `op` is a loop whose last operands, last block arguments and results
+/// correspond one to one, so that each of them can stay in one memory.
+bool carriesInPlace(mlir::Operation *op);
+
 /// Tells which tensors lie in slow memory while a function is being streamed,
 /// and moves them between the memories.
 class Homes {
@@ -30,8 +34,10 @@ public:
   static mlir::Value createSlow(mlir::OpBuilder &builder, mlir::Value like);
 
   /// Without a `place`, these make a new tensor.
-  static mlir::Value fetch(mlir::OpBuilder &builder, mlir::Value tensor, mlir::Value place = {});
-  static mlir::Value store(mlir::OpBuilder &builder, mlir::Value tensor, mlir::Value place = {});
+  static mlir::Value fetch(mlir::OpBuilder &builder, mlir::Value tensor,
+                           mlir::Value place = {});
+  static mlir::Value store(mlir::OpBuilder &builder, mlir::Value tensor,
+                           mlir::Value place = {});
 
 private:
   bool hasSlowConstants;

@@ -19,8 +19,10 @@ using namespace mlir;
 using namespace stow;
 
 static Value extractPlace(OpBuilder &builder, tensor::InsertSliceOp insert) {
-  return tensor::ExtractSliceOp::create(builder, insert.getLoc(), insert.getSourceType(), insert.getDest(),
-                                        insert.getMixedOffsets(), insert.getMixedSizes(), insert.getMixedStrides());
+  return tensor::ExtractSliceOp::create(
+      builder, insert.getLoc(), insert.getSourceType(), insert.getDest(),
+      insert.getMixedOffsets(), insert.getMixedSizes(),
+      insert.getMixedStrides());
 }
 
 void stow::transferSource(tensor::InsertSliceOp insert, Homes &homes) {
@@ -31,14 +33,15 @@ void stow::transferSource(tensor::InsertSliceOp insert, Homes &homes) {
     return;
   OpBuilder builder(insert);
   insert->removeAttr(copiesRows);
-  insert.getSourceMutable().set(
-      (isToSlow ? Homes::store : Homes::fetch)(builder, insert.getSource(), extractPlace(builder, insert)));
+  insert.getSourceMutable().set((isToSlow ? Homes::store : Homes::fetch)(
+      builder, insert.getSource(), extractPlace(builder, insert)));
 }
 
 namespace {
 class NestBuilder {
 public:
-  NestBuilder(ArrayRef<Operation *> ops, const stream::Piece &piece, Homes &homes, TensorContext &context)
+  NestBuilder(ArrayRef<Operation *> ops, const stream::Piece &piece,
+              Homes &homes, TensorContext &context)
       : ops(ops), piece(piece), homes(homes), context(context) {}
 
   void build(const SlowResults &slowResults);
@@ -51,7 +54,8 @@ private:
   Value store(OpOperand &use, Value place);
   void spellOutAssembly(Operation *op);
   void fetchOperands(Operation *op);
-  template <typename TransferOp> void markInnermost();
+  template <typename TransferOp>
+  void markInnermost();
 
   /// As the loops are built, the ops that make their slices.
   SmallVector<Operation *> ops;
@@ -90,7 +94,8 @@ SmallVector<Value> NestBuilder::enclose() {
   }
 
   builder.setInsertionPointAfter(ops.back());
-  scope = scf::ExecuteRegionOp::create(builder, ops.back()->getLoc(), ValueRange(results).getTypes());
+  scope = scf::ExecuteRegionOp::create(builder, ops.back()->getLoc(),
+                                       ValueRange(results).getTypes());
   for (auto [inner, result] : llvm::zip_equal(results, scope.getResults()))
     inner.replaceUsesWithIf(result, isOutside);
   Block *block = blocks.emplace_back(builder.createBlock(&scope.getRegion()));
@@ -125,14 +130,17 @@ void NestBuilder::hold(Block *block, size_t level) {
       continue;
     auto structured = dyn_cast<linalg::LinalgOp>(op);
     for (OpOperand *use : getUses(op)) {
-      bool isSum = structured && use->getOwner() == op && structured.isDpsInit(use) &&
-                   !structured.getMatchingIndexingMap(use).isFunctionOfDim(loop);
+      bool isSum =
+          structured && use->getOwner() == op && structured.isDpsInit(use) &&
+          !structured.getMatchingIndexingMap(use).isFunctionOfDim(loop);
       if (use == getTable(op) || !homes.isSlow(use->get()) ||
-          !(isSum || context.costs.sizes.getBytes(use->get()) <= piece.nest.heldBytes))
+          !(isSum ||
+            context.costs.sizes.getBytes(use->get()) <= piece.nest.heldBytes))
         continue;
       // A slice that this trip has from an outer one is fetched there.
       Block *source = use->get().getParentBlock();
-      fetchAhead(*use, llvm::is_contained(blocks, source) ? source : blocks.front());
+      fetchAhead(*use,
+                 llvm::is_contained(blocks, source) ? source : blocks.front());
     }
   }
 }
@@ -156,7 +164,10 @@ scf::ForOp NestBuilder::buildLevel(Block *block, size_t level) {
     if (index < ops.size())
       ids[index] = model::OpId(id);
     for (auto [number, axis] : llvm::enumerate(node.axes)) {
-      axis.family = index < ops.size() && int(axis.loop) == piece.loops[level][index] ? 0 : -1;
+      axis.family =
+          index < ops.size() && int(axis.loop) == piece.loops[level][index]
+              ? 0
+              : -1;
       if (index == last && axis.family == 0 && tile::isOutermost(node, number))
         lastAxis = number;
     }
@@ -166,7 +177,8 @@ scf::ForOp NestBuilder::buildLevel(Block *block, size_t level) {
 
   model::Loads loads(graph);
   tile::Group group(graph, loads);
-  group.start(ids[last], *lastAxis, ids[last] + 1, tile::Split::Joining::Family);
+  group.start(ids[last], *lastAxis, ids[last] + 1,
+              tile::Split::Joining::Family);
   while (group.split.getFirst() > 0)
     group.split.grow();
   const tile::Loop *loop = group.getLoop(planned.size);
@@ -183,7 +195,8 @@ scf::ForOp NestBuilder::buildLevel(Block *block, size_t level) {
     for (const tile::Member &member : loop->members)
       if (const model::Axis &axis = graph.ops[member.op].axes[member.axis];
           member.op == graph.values[output.value].producer &&
-          (axis.isDynamic || member.window.partitions(axis.extent, loop->trips)))
+          (axis.isDynamic ||
+           member.window.partitions(axis.extent, loop->trips)))
         partitioned.insert(result);
   return built;
 }
@@ -203,10 +216,14 @@ Value NestBuilder::store(OpOperand &use, Value place) {
   Value tensor = use.get();
   Operation *user = use.getOwner();
   auto loop = tensor.getDefiningOp<scf::ForOp>();
-  OpOperand *init = loop ? loop.getTiedLoopInit(cast<OpResult>(tensor)) : nullptr;
+  OpOperand *init =
+      loop ? loop.getTiedLoopInit(cast<OpResult>(tensor)) : nullptr;
   BlockArgument carried = loop ? loop.getTiedLoopRegionIterArg(init) : nullptr;
-  auto insert = loop && carried.hasOneUse() ? dyn_cast<tensor::InsertSliceOp>(*carried.user_begin()) : nullptr;
-  if (!insert || !tensor.hasOneUse() || !init->get().getDefiningOp<tensor::EmptyOp>()) {
+  auto insert = loop && carried.hasOneUse()
+                    ? dyn_cast<tensor::InsertSliceOp>(*carried.user_begin())
+                    : nullptr;
+  if (!insert || !tensor.hasOneUse() ||
+      !init->get().getDefiningOp<tensor::EmptyOp>()) {
     OpBuilder builder(user);
     return Homes::store(builder, tensor, place);
   }
@@ -217,11 +234,15 @@ Value NestBuilder::store(OpOperand &use, Value place) {
   init->set(place ? place : Homes::createSlow(builder, init->get()));
 
   // A trip that reads just the slice that it replaces can update it in place.
-  auto inLoop = llvm::filter_to_vector(init->get().getUsers(),
-                                       [&](Operation *user) { return loop->isProperAncestor(user); });
-  auto read = inLoop.size() == 1 ? dyn_cast<tensor::ExtractSliceOp>(inLoop[0]) : nullptr;
+  auto inLoop =
+      llvm::filter_to_vector(init->get().getUsers(), [&](Operation *user) {
+        return loop->isProperAncestor(user);
+      });
+  auto read = inLoop.size() == 1 ? dyn_cast<tensor::ExtractSliceOp>(inLoop[0])
+                                 : nullptr;
   Value slice;
-  if (read && partitioned.contains(tensor) && read.isSameAs(insert, std::equal_to<OpFoldResult>())) {
+  if (read && partitioned.contains(tensor) &&
+      read.isSameAs(insert, std::equal_to<OpFoldResult>())) {
     read.getSourceMutable().set(carried);
     slice = read;
   } else {
@@ -236,19 +257,23 @@ Value NestBuilder::store(OpOperand &use, Value place) {
 /// As insertions, each of which can fetch its part straight into the result.
 void NestBuilder::spellOutAssembly(Operation *op) {
   if (!isa<tensor::PadOp, tensor::ConcatOp>(op) ||
-      llvm::none_of(op->getOperands(), [&](Value part) { return homes.isSlow(part); }))
+      llvm::none_of(op->getOperands(),
+                    [&](Value part) { return homes.isSlow(part); }))
     return;
   ImplicitLocOpBuilder b(op->getLoc(), op);
   Value whole;
   if (auto concat = dyn_cast<tensor::ConcatOp>(op)) {
     whole = concat.decomposeOperation(b)->front();
-  } else if (auto pad = cast<tensor::PadOp>(op); pad.getType().hasStaticShape() && pad.getConstantPaddingValue()) {
+  } else if (auto pad = cast<tensor::PadOp>(op);
+             pad.getType().hasStaticShape() && pad.getConstantPaddingValue()) {
     Value padding = pad.getConstantPaddingValue();
     if (padding.getParentRegion() == &pad.getRegion())
       padding = b.clone(*padding.getDefiningOp())->getResult(0);
     Value empty = tensor::EmptyOp::create(b, pad.getType(), ValueRange());
     whole = tensor::InsertSliceOp::create(
-        b, pad.getSource(), linalg::FillOp::create(b, padding, empty).getResult(0), pad.getMixedLowPad(),
+        b, pad.getSource(),
+        linalg::FillOp::create(b, padding, empty).getResult(0),
+        pad.getMixedLowPad(),
         tensor::getMixedSizes(b, b.getLoc(), pad.getSource()),
         SmallVector<OpFoldResult>(pad.getType().getRank(), b.getIndexAttr(1)));
   }
@@ -261,8 +286,9 @@ void NestBuilder::spellOutAssembly(Operation *op) {
 static void narrowToElement(tensor::ExtractOp read) {
   ImplicitLocOpBuilder b(read.getLoc(), read);
   SmallVector<OpFoldResult> ones(read.getIndices().size(), b.getIndexAttr(1));
-  Value element = tensor::ExtractSliceOp::create(b, RankedTensorType::get({}, read.getType()), read.getTensor(),
-                                                 getAsOpFoldResult(read.getIndices()), ones, ones);
+  Value element = tensor::ExtractSliceOp::create(
+      b, RankedTensorType::get({}, read.getType()), read.getTensor(),
+      getAsOpFoldResult(read.getIndices()), ones, ones);
   read->setOperands(element);
 }
 
@@ -274,11 +300,14 @@ void NestBuilder::fetchOperands(Operation *op) {
   auto insert = dyn_cast<tensor::InsertSliceOp>(op);
   OpOperand *table = getTable(op);
   for (OpOperand *use : getUses(op)) {
-    if (use == table || (insert && use == &insert.getSourceMutable()) || !homes.isSlow(use->get()))
+    if (use == table || (insert && use == &insert.getSourceMutable()) ||
+        !homes.isSlow(use->get()))
       continue;
     // An operand that is written needs a copy of its own on each trip.
-    Block *source = getResultFor(*use) ? op->getBlock() : use->get().getParentBlock();
-    fetchAhead(*use, llvm::is_contained(blocks, source) ? source : blocks.front());
+    Block *source =
+        getResultFor(*use) ? op->getBlock() : use->get().getParentBlock();
+    fetchAhead(*use,
+               llvm::is_contained(blocks, source) ? source : blocks.front());
   }
   if (insert)
     transferSource(insert, homes);
@@ -286,7 +315,8 @@ void NestBuilder::fetchOperands(Operation *op) {
     fetchRows(cast<linalg::GenericOp>(op));
 }
 
-template <typename TransferOp> void NestBuilder::markInnermost() {
+template <typename TransferOp>
+void NestBuilder::markInnermost() {
   for (Block *block : llvm::reverse(llvm::drop_begin(blocks))) {
     for (TransferOp transfer : block->getOps<TransferOp>())
       transfer.setOverlaps(true);
@@ -298,7 +328,9 @@ template <typename TransferOp> void NestBuilder::markInnermost() {
 void NestBuilder::build(const SlowResults &slowResults) {
   SmallVector<std::optional<Value>> places;
   for (Value result : enclose())
-    places.push_back(slowResults.contains(result) ? std::optional(slowResults.lookup(result)) : std::nullopt);
+    places.push_back(slowResults.contains(result)
+                         ? std::optional(slowResults.lookup(result))
+                         : std::nullopt);
 
   for (size_t level : llvm::seq(piece.nest.levels.size())) {
     hold(blocks.back(), level);
@@ -336,6 +368,7 @@ void NestBuilder::build(const SlowResults &slowResults) {
 }
 
 void stow::buildNest(ArrayRef<Operation *> ops, const stream::Piece &piece,
-                     const SlowResults &slowResults, Homes &homes, TensorContext &context) {
+                     const SlowResults &slowResults, Homes &homes,
+                     TensorContext &context) {
   NestBuilder(ops, piece, homes, context).build(slowResults);
 }

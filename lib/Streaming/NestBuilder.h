@@ -20,8 +20,9 @@ using SlowResults = llvm::SmallDenseMap<mlir::Value, mlir::Value>;
 
 /// Runs `ops` in the loops of `piece`. They fetch what is slow of their
 /// operands, and store the `slowResults`.
-void buildNest(llvm::ArrayRef<mlir::Operation *> ops, const stream::Piece &piece,
-               const SlowResults &slowResults, Homes &homes, TensorContext &context);
+void buildNest(llvm::ArrayRef<mlir::Operation *> ops,
+               const stream::Piece &piece, const SlowResults &slowResults,
+               Homes &homes, TensorContext &context);
 
 /// Lets an insertion fetch or store its source, if just one end is slow.
 void transferSource(mlir::tensor::InsertSliceOp insert, Homes &homes);

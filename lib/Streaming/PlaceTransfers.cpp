@@ -19,7 +19,8 @@ using namespace stow;
 
 /// Whether no op computes on the buffer, and it is meant for the host or is a
 /// copy of something there.
-static bool belongsOnHost(memref::AllocOp alloc, SymbolTableCollection &symbols) {
+static bool belongsOnHost(memref::AllocOp alloc,
+                          SymbolTableCollection &symbols) {
   bool isMeant = false;
   for (SmallVector<Value> views = {alloc}; !views.empty();)
     for (OpOperand &use : views.pop_back_val().getUses()) {
@@ -41,10 +42,12 @@ static void swapAndWait(ImplicitLocOpBuilder &b, Value source, Value target) {
   WaitOp::create(b, SwapOp::create(b, b.getType<TokenType>(), source, target));
 }
 
-static void copyInPieces(ImplicitLocOpBuilder &b, Value source, Value target, int64_t mostElements) {
+static void copyInPieces(ImplicitLocOpBuilder &b, Value source, Value target,
+                         int64_t mostElements) {
   auto type = cast<MemRefType>(source.getType());
   SmallVector<int64_t> piece(type.getRank(), 1);
-  for (auto [size, extent] : llvm::reverse(llvm::zip_equal(piece, type.getShape()))) {
+  for (auto [size, extent] :
+       llvm::reverse(llvm::zip_equal(piece, type.getShape()))) {
     if (extent < 1)
       break;
     for (size = std::min(extent, mostElements); extent % size != 0;)
@@ -58,32 +61,41 @@ static void copyInPieces(ImplicitLocOpBuilder &b, Value source, Value target, in
     if (size == type.getDimSize(dim))
       continue;
     Value end = b.createOrFold<memref::DimOp>(source, dim);
-    auto loop = scf::ForOp::create(b, zero, end, arith::ConstantIndexOp::create(b, size));
+    auto loop = scf::ForOp::create(b, zero, end,
+                                   arith::ConstantIndexOp::create(b, size));
     offsets[dim] = loop.getInductionVar();
     b.setInsertionPointToStart(loop.getBody());
   }
   auto getPiece = [&](Value whole) -> Value {
-    return memref::SubViewOp::create(b, whole, offsets, getAsIndexOpFoldResult(b.getContext(), piece),
-                                     SmallVector<OpFoldResult>(piece.size(), b.getIndexAttr(1)));
+    return memref::SubViewOp::create(
+        b, whole, offsets, getAsIndexOpFoldResult(b.getContext(), piece),
+        SmallVector<OpFoldResult>(piece.size(), b.getIndexAttr(1)));
   };
-  Value staging = memref::AllocOp::create(b, MemRefType::get(piece, type.getElementType()));
+  Value staging =
+      memref::AllocOp::create(b, MemRefType::get(piece, type.getElementType()));
   swapAndWait<SwapInOp>(b, getPiece(source), staging);
   swapAndWait<SwapOutOp>(b, staging, getPiece(target));
 }
 
 /// Replaces `op`, a copy of any kind, with the kind that its ends call for.
-static void rewriteCopy(Operation *op, int64_t stagingBytes, SymbolTableCollection &symbols) {
+static void rewriteCopy(Operation *op, int64_t stagingBytes,
+                        SymbolTableCollection &symbols) {
   Value source = op->getOperand(0), target = op->getOperand(1);
-  bool isFromHost = isOnHost(source, symbols), isToHost = isOnHost(target, symbols);
+  bool isFromHost = isOnHost(source, symbols),
+       isToHost = isOnHost(target, symbols);
   if ((isFromHost == isa<SwapInOp>(op) && isToHost == isa<SwapOutOp>(op)) ||
       !isa<MemRefType>(source.getType()) ||
-      cast<ShapedType>(source.getType()).getShape() != cast<ShapedType>(target.getType()).getShape())
+      cast<ShapedType>(source.getType()).getShape() !=
+          cast<ShapedType>(target.getType()).getShape())
     return;
 
   ImplicitLocOpBuilder b(op->getLoc(), op);
   if (isFromHost && isToHost)
     copyInPieces(b, source, target,
-                 std::max<int64_t>(stagingBytes / std::max<int64_t>(Sizes(op).getElementBytes(source), 1), 1));
+                 std::max<int64_t>(
+                     stagingBytes / std::max<int64_t>(
+                                        Sizes(op).getElementBytes(source), 1),
+                     1));
   else if (isFromHost)
     swapAndWait<SwapInOp>(b, source, target);
   else if (isToHost)
@@ -118,10 +130,13 @@ LogicalResult stow::placeTransfers(ModuleOp module, int64_t stagingBytes) {
       return WalkResult::skip();
     if (isa<SwapOpInterface, memref::CopyOp>(op))
       copies.push_back(op);
-    return isa<ModuleOp, FunctionOpInterface, RegionBranchOpInterface>(op) ? WalkResult::advance() : WalkResult::skip();
+    return isa<ModuleOp, FunctionOpInterface, RegionBranchOpInterface>(op)
+               ? WalkResult::advance()
+               : WalkResult::skip();
   });
   for (Operation *op : copies) {
-    if (isa<SwapOpInterface>(op) && isChosen(op->getOperand(isa<SwapOutOp>(op))))
+    if (isa<SwapOpInterface>(op) &&
+        isChosen(op->getOperand(isa<SwapOutOp>(op))))
       return failure();
     rewriteCopy(op, stagingBytes, symbols);
   }

@@ -24,17 +24,24 @@ static void replace(Operation *op, Value value) {
 static void rewriteAsGeneric(tensor::GenerateOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   int64_t rank = op.getType().getRank();
-  Value empty = tensor::EmptyOp::create(b, op.getType(), op.getDynamicExtents());
+  Value empty =
+      tensor::EmptyOp::create(b, op.getType(), op.getDynamicExtents());
   auto buildBody = [&](OpBuilder &body, Location loc, ValueRange) {
     IRMapping mapping;
     for (BlockArgument index : op.getBody().getArguments())
-      mapping.map(index, linalg::IndexOp::create(body, loc, index.getArgNumber()));
+      mapping.map(index,
+                  linalg::IndexOp::create(body, loc, index.getArgNumber()));
     for (Operation &inner : op.getBody().front().without_terminator())
       body.clone(inner, mapping);
-    linalg::YieldOp::create(body, loc, mapping.lookupOrDefault(op.getBody().front().back().getOperand(0)));
+    linalg::YieldOp::create(
+        body, loc,
+        mapping.lookupOrDefault(op.getBody().front().back().getOperand(0)));
   };
-  replace(op, linalg::GenericOp::create(b, op.getType(), ValueRange(), empty, b.getMultiDimIdentityMap(rank),
-                                        SmallVector(rank, utils::IteratorType::parallel), buildBody).getResult(0));
+  replace(op, linalg::GenericOp::create(
+                  b, op.getType(), ValueRange(), empty,
+                  b.getMultiDimIdentityMap(rank),
+                  SmallVector(rank, utils::IteratorType::parallel), buildBody)
+                  .getResult(0));
 }
 
 static void rewriteAsFill(tensor::SplatOp op) {
@@ -48,9 +55,14 @@ static bool rewriteAsConcat(linalg::GenericOp op) {
   if (!assembly || assembly->parts.size() < 2)
     return false;
   ArrayRef<int64_t> offsets = assembly->parts.back().offsets;
-  auto parts = llvm::map_to_vector(assembly->parts, [](const Assembly::Part &part) { return part.use->get(); });
+  auto parts =
+      llvm::map_to_vector(assembly->parts, [](const Assembly::Part &part) {
+        return part.use->get();
+      });
   OpBuilder builder(op);
-  replace(op, tensor::ConcatOp::create(builder, op.getLoc(), llvm::max_element(offsets) - offsets.begin(), parts));
+  replace(op, tensor::ConcatOp::create(
+                  builder, op.getLoc(),
+                  llvm::max_element(offsets) - offsets.begin(), parts));
   return true;
 }
 
@@ -58,12 +70,14 @@ static bool rewriteAsConcat(linalg::GenericOp op) {
 static void unwrapScalars(linalg::GenericOp op) {
   for (OpOperand *input : op.getDpsInputOperands()) {
     SplatElementsAttr splat;
-    if (op.getRank(input) != 0 || !matchPattern(input->get(), m_Constant(&splat)) ||
+    if (op.getRank(input) != 0 ||
+        !matchPattern(input->get(), m_Constant(&splat)) ||
         !splat.getElementType().isSignlessIntOrFloat())
       continue;
     OpBuilder builder(op);
     Operation *constant = input->get().getDefiningOp();
-    input->set(arith::ConstantOp::create(builder, op.getLoc(), splat.getSplatValue<TypedAttr>()));
+    input->set(arith::ConstantOp::create(builder, op.getLoc(),
+                                         splat.getSplatValue<TypedAttr>()));
     if (constant->use_empty())
       constant->erase();
   }
@@ -73,12 +87,14 @@ static void unwrapScalars(linalg::GenericOp op) {
 static void sinkToReader(linalg::LinalgOp op) {
   if (op->hasOneUse() && op->user_begin()->getBlock() == op->getBlock() &&
       llvm::none_of(getUses(op), [](OpOperand *use) {
-        return isa<ShapedType>(use->get().getType()) && !use->get().getDefiningOp<tensor::EmptyOp>();
+        return isa<ShapedType>(use->get().getType()) &&
+               !use->get().getDefiningOp<tensor::EmptyOp>();
       }))
     op->moveBefore(*op->user_begin());
 }
 
-void stow::prepareForStreaming(Operation *function, Homes &homes, int64_t mostBytes) {
+void stow::prepareForStreaming(Operation *function, Homes &homes,
+                               int64_t mostBytes) {
   auto forEachOp = [&](function_ref<void(Operation *)> visit) {
     SmallVector<Operation *> ops;
     function->walk<WalkOrder::PreOrder>([&](Operation *op) {
@@ -100,7 +116,8 @@ void stow::prepareForStreaming(Operation *function, Homes &homes, int64_t mostBy
       rewriteAsFill(splat);
   });
   forEachOp([&](Operation *op) {
-    if (auto generic = dyn_cast<linalg::GenericOp>(op); generic && !rewriteAsConcat(generic)) {
+    if (auto generic = dyn_cast<linalg::GenericOp>(op);
+        generic && !rewriteAsConcat(generic)) {
       unwrapScalars(generic);
       splitOffGathers(generic, homes, mostBytes);
     }

@@ -13,7 +13,8 @@ namespace stow {
 
 /// Spells ops out in forms that can be split, and keeps scalars out of memory.
 /// A table that a body reads may take `mostBytes` without being gathered from.
-void prepareForStreaming(mlir::Operation *function, Homes &homes, int64_t mostBytes);
+void prepareForStreaming(mlir::Operation *function, Homes &homes,
+                         int64_t mostBytes);
 
 } // namespace stow
 

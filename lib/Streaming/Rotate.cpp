@@ -22,7 +22,8 @@ namespace {
 /// The loop counts from 0 in steps of 1.
 class Rotation {
 public:
-  Rotation(scf::ForOp loop, int64_t trips) : loop(loop), trips(trips), b(loop.getLoc(), loop) {}
+  Rotation(scf::ForOp loop, int64_t trips)
+      : loop(loop), trips(trips), b(loop.getLoc(), loop) {}
 
   void run();
 
@@ -33,7 +34,8 @@ private:
   void chooseFetches(memref::AllocOp alloc);
   void chooseStores(memref::AllocOp alloc);
   Operation *cloneForTrip(Operation *op, IRMapping &mapping);
-  SmallVector<Operation *> start(ArrayRef<Operation *> ops, IRMapping &mapping, Value condition);
+  SmallVector<Operation *> start(ArrayRef<Operation *> ops, IRMapping &mapping,
+                                 Value condition);
   IRMapping getTrip(Value number);
   void awaitInTrip(ArrayRef<Operation *> swaps);
 
@@ -51,37 +53,74 @@ private:
 SmallVector<Operation *> Rotation::getAccesses(Value buffer) {
   SmallVector<Operation *> ops;
   for (Operation &op : *getBody())
-    if (!isMemoryEffectFree(&op) && op.walk([&](Operation *inner) {
-          return llvm::any_of(inner->getOperands(), [&](Value operand) {
-                   return isa<BaseMemRefType>(operand.getType()) && getViewRoot(operand) == buffer;
-                 }) ? WalkResult::interrupt() : WalkResult::advance();
-        }).wasInterrupted())
+    if (!isMemoryEffectFree(&op) &&
+        op.walk([&](Operation *inner) {
+            return llvm::any_of(inner->getOperands(),
+                                [&](Value operand) {
+                                  return isa<BaseMemRefType>(
+                                             operand.getType()) &&
+                                         getViewRoot(operand) == buffer;
+                                })
+                       ? WalkResult::interrupt()
+                       : WalkResult::advance();
+          }).wasInterrupted())
       ops.push_back(&op);
   return ops;
 }
 
 /// Whether the value can be computed for another trip, given `buffer`.
 bool Rotation::followsFromTrip(Value value, Value buffer) {
-  if (value == buffer || value == loop.getInductionVar() || loop.isDefinedOutsideOfLoop(value))
+  if (value == buffer || value == loop.getInductionVar() ||
+      loop.isDefinedOutsideOfLoop(value))
     return true;
   Operation *op = value.getDefiningOp();
   return op && op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
-         llvm::all_of(op->getOperands(), [&](Value operand) { return followsFromTrip(operand, buffer); });
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           return followsFromTrip(operand, buffer);
+         });
+}
+
+static bool haveDisjointTargets(ArrayRef<Operation *> swaps) {
+  SmallVector<memref::SubViewOp> parts;
+  for (Operation *op : swaps) {
+    auto part = isa<SwapInOp>(op) ? op->getOperand(1).getDefiningOp<memref::SubViewOp>() : nullptr;
+    if (!part || !part.hasUnitStride() || !llvm::all_of(parts, [&](memref::SubViewOp earlier) {
+          return earlier.getSource() == part.getSource() &&
+                 llvm::any_of(llvm::zip(earlier.getStaticOffsets(), earlier.getStaticSizes(), part.getStaticOffsets()),
+                              [](auto dim) {
+                                auto [offset, size, next] = dim;
+                                return std::min(offset, size) >= 0 && offset + size <= next;
+                              });
+        }))
+      return false;
+    parts.push_back(part);
+  }
+  return true;
 }
 
 void Rotation::chooseFetches(memref::AllocOp alloc) {
   auto canMove = [&](Operation *op) {
-    return llvm::all_of(op->getOperands(), [&](Value operand) { return followsFromTrip(operand, alloc); });
+    return llvm::all_of(op->getOperands(), [&](Value operand) {
+      return followsFromTrip(operand, alloc);
+    });
   };
   SmallVector<Operation *> ops = getAccesses(alloc);
   // Padding is filled in before the rows are fetched.
   ArrayRef<Operation *> first = ArrayRef(ops).take_while([&](Operation *op) {
-    return (isa<linalg::FillOp>(op) || (isa<SwapInOp>(op) && op->hasAttr(overlapsTrips))) && canMove(op);
+    return (isa<linalg::FillOp>(op) ||
+            (isa<SwapInOp>(op) && op->hasAttr(overlapsTrips))) &&
+           canMove(op);
   });
+  // The verifier lets copies run together only if their targets are proved apart.
+  if (const auto *swap = llvm::find_if(first, llvm::IsaPred<SwapInOp>);
+      swap != first.end() && !haveDisjointTargets(ArrayRef(swap, first.end())))
+    first = ArrayRef(first.begin(), swap + 1);
   while (!first.empty() && !isa<SwapInOp>(first.back()))
     first = first.drop_back();
   if (first.empty() || !canMove(alloc) ||
-      !llvm::is_sorted(first, [](Operation *a, Operation *b) { return isa<SwapInOp>(a) < isa<SwapInOp>(b); }))
+      !llvm::is_sorted(first, [](Operation *a, Operation *b) {
+        return isa<SwapInOp>(a) < isa<SwapInOp>(b);
+      }))
     return;
   fetched.push_back(alloc);
   llvm::append_range(fetches, first);
@@ -89,11 +128,14 @@ void Rotation::chooseFetches(memref::AllocOp alloc) {
 
 void Rotation::chooseStores(memref::AllocOp alloc) {
   SmallVector<Operation *> ops = getAccesses(alloc);
-  auto last = dyn_cast_if_present<SwapOutOp>(ops.empty() ? nullptr : ops.back());
+  auto last =
+      dyn_cast_if_present<SwapOutOp>(ops.empty() ? nullptr : ops.back());
   // Nothing proves two slices of one buffer apart across the ends of the loop.
-  if (!last || !last->hasAttr(overlapsTrips) || getAccesses(getViewRoot(last.getTarget())).size() > 1 ||
-      !llvm::all_of(llvm::concat<Value>(last->getOperands(), alloc->getOperands()),
-                    [&](Value operand) { return followsFromTrip(operand, alloc); }))
+  if (!last || !last->hasAttr(overlapsTrips) ||
+      getAccesses(getViewRoot(last.getTarget())).size() > 1 ||
+      !llvm::all_of(
+          llvm::concat<Value>(last->getOperands(), alloc->getOperands()),
+          [&](Value operand) { return followsFromTrip(operand, alloc); }))
     return;
   stored.push_back(alloc);
   stores.push_back(last);
@@ -107,7 +149,8 @@ Operation *Rotation::cloneForTrip(Operation *op, IRMapping &mapping) {
 }
 
 /// Returns the swaps among the copies of `ops`.
-SmallVector<Operation *> Rotation::start(ArrayRef<Operation *> ops, IRMapping &mapping, Value condition) {
+SmallVector<Operation *> Rotation::start(ArrayRef<Operation *> ops,
+                                         IRMapping &mapping, Value condition) {
   SmallVector<Operation *> swaps;
   for (Operation *op : ops) {
     Operation *copy = cloneForTrip(op, mapping);
@@ -131,7 +174,8 @@ void Rotation::awaitInTrip(ArrayRef<Operation *> swaps) {
   for (Operation *swap : swaps) {
     b.setInsertionPoint(getBody()->getTerminator());
     if (auto fetch = dyn_cast<SwapInOp>(swap))
-      for (Operation *op : llvm::reverse(getAccesses(getViewRoot(fetch.getSource()))))
+      for (Operation *op :
+           llvm::reverse(getAccesses(getViewRoot(fetch.getSource()))))
         if (!isa<SwapInOp>(op))
           b.setInsertionPoint(op);
     WaitOp::create(b, swap->getResult(0));
@@ -158,13 +202,16 @@ void Rotation::run() {
     inits.push_back(cloneForTrip(alloc, unused)->getResult(0));
 
   IRRewriter rewriter(loop);
-  loop = cast<scf::ForOp>(*loop.replaceWithAdditionalIterOperands(rewriter, inits, false));
+  loop = cast<scf::ForOp>(
+      *loop.replaceWithAdditionalIterOperands(rewriter, inits, false));
   auto carried = loop.getRegionIterArgs().take_back(inits.size());
-  MutableArrayRef<OpOperand> yielded = loop.getYieldedValuesMutable()->take_back(inits.size());
+  MutableArrayRef<OpOperand> yielded =
+      loop.getYieldedValuesMutable()->take_back(inits.size());
 
   b.setInsertionPointAfter(loop);
   IRMapping last = getTrip(arith::ConstantIndexOp::create(b, trips - 1));
-  for (auto [alloc, result] : llvm::zip_equal(stored, loop.getResults().take_back(stored.size())))
+  for (auto [alloc, result] :
+       llvm::zip_equal(stored, loop.getResults().take_back(stored.size())))
     last.map(alloc->getResult(0), result);
   for (Operation *swap : start(stores, last, nullptr))
     WaitOp::create(b, swap->getResult(0));
@@ -173,14 +220,20 @@ void Rotation::run() {
   b.setInsertionPointToStart(getBody());
   Value trip = loop.getInductionVar();
   auto isNot = [&](int64_t number) -> Value {
-    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, trip, arith::ConstantIndexOp::create(b, number));
+    return arith::CmpIOp::create(b, arith::CmpIPredicate::ne, trip,
+                                 arith::ConstantIndexOp::create(b, number));
   };
   auto getMap = [&](int64_t step, int64_t limit) {
-    return AffineMap::get(1, 0, {b.getAffineDimExpr(0) + step, b.getAffineConstantExpr(limit)}, b.getContext());
+    return AffineMap::get(
+        1, 0, {b.getAffineDimExpr(0) + step, b.getAffineConstantExpr(limit)},
+        b.getContext());
   };
-  IRMapping next = getTrip(affine::AffineMinOp::create(b, getMap(1, trips - 1), trip));
-  IRMapping previous = getTrip(affine::AffineMaxOp::create(b, getMap(-1, 0), trip));
-  for (auto [alloc, argument] : llvm::zip_equal(stored, carried.take_back(stored.size())))
+  IRMapping next =
+      getTrip(affine::AffineMinOp::create(b, getMap(1, trips - 1), trip));
+  IRMapping previous =
+      getTrip(affine::AffineMaxOp::create(b, getMap(-1, 0), trip));
+  for (auto [alloc, argument] :
+       llvm::zip_equal(stored, carried.take_back(stored.size())))
     previous.map(alloc->getResult(0), argument);
   SmallVector<Operation *> swaps = start(stores, previous, isNot(0));
   start(fetched, next, nullptr);
@@ -191,7 +244,8 @@ void Rotation::run() {
       swap.getWait()->erase();
     op->erase();
   }
-  for (auto [alloc, use] : llvm::zip_equal(stored, yielded.take_back(stored.size())))
+  for (auto [alloc, use] :
+       llvm::zip_equal(stored, yielded.take_back(stored.size())))
     use.set(alloc->getResult(0));
   for (auto [alloc, use, argument] : llvm::zip(fetched, yielded, carried)) {
     use.set(next.lookup(alloc->getResult(0)));
@@ -211,8 +265,11 @@ void stow::rotateLoops(Operation *root) {
       loops.insert(swap->getParentOp());
   });
   for (Operation *op : loops)
-    if (auto loop = dyn_cast<scf::ForOp>(op); loop && isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep()))
-      if (int64_t trips = getConstantIntValue(loop.getUpperBound()).value_or(0); trips > 1)
+    if (auto loop = dyn_cast<scf::ForOp>(op);
+        loop && isZeroInteger(loop.getLowerBound()) &&
+        isOneInteger(loop.getStep()))
+      if (int64_t trips = getConstantIntValue(loop.getUpperBound()).value_or(0);
+          trips > 1)
         Rotation(loop, trips).run();
   root->walk([](SwapOpInterface swap) { swap->removeAttr(overlapsTrips); });
 }

@@ -7,11 +7,13 @@
 #include "Streaming/StreamBlocks.h"
 
 #include "Analysis/Tensors/BlockGraph.h"
+#include "Bufferization/PassedValues.h"
 #include "Dialect/ValueKinds.h"
 #include "Planning/Model/Loads.h"
 #include "Scheduling/SliceBuilder.h"
 #include "Streaming/Gathers.h"
 #include "Streaming/NestBuilder.h"
+#include "Streaming/OverlapNests.h"
 #include "Streaming/Prepare.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "stow/Dialect/Annotations.h"
@@ -26,7 +28,9 @@ using stream::Home;
 static bool hasStreamedBlocks(Operation *op) {
   return isa<RegionBranchOpInterface>(op) && !isOffLimits(op) &&
          !op->hasTrait<OpTrait::HasParallelRegion>() &&
-         llvm::all_of(op->getRegions(), [](Region &region) { return region.empty() || region.hasOneBlock(); });
+         llvm::all_of(op->getRegions(), [](Region &region) {
+           return region.empty() || region.hasOneBlock();
+         });
 }
 
 /// Whether the op changes a part of a tensor, as opposed to putting one
@@ -37,42 +41,53 @@ static bool isUpdate(Operation *op) {
     return isa<tensor::InsertOp>(op) && !isOffLimits(op);
   auto start = insert.getDest().getDefiningOp<linalg::LinalgOp>();
   return insert->getNumOperands() > 2 || !start ||
-         llvm::any_of(start.getDpsInputOperands(), [&](OpOperand *input) { return start.getRank(input) > 0; });
+         llvm::any_of(start.getDpsInputOperands(), [&](OpOperand *input) {
+           return start.getRank(input) > 0;
+         });
 }
 
 namespace {
 class Streamer {
 public:
-  Streamer(FunctionOpInterface function, const StreamGoal &goal, TileOutcome &outcome)
-      : function(function), goal(goal), outcome(outcome), context(function), homes(goal.hasSlowConstants) {}
+  Streamer(FunctionOpInterface function, const StreamGoal &goal, stream::KnownNests &known, TileOutcome &outcome)
+      : function(function), goal(goal), known(known), outcome(outcome), context(function),
+        homes(goal.hasSlowConstants) {}
 
   void run();
 
 private:
-  bool isLarge(Value tensor, int64_t share) { return context.costs.sizes.getBytes(tensor) > std::max(share, goal.alignment); }
-  stream::Fixture describeFixture(Operation *op, const model::Op &node, int64_t capacity, stream::Problem &problem);
+  bool isLarge(Value tensor, int64_t share) {
+    return context.costs.sizes.getBytes(tensor) >
+           std::max(share, goal.alignment);
+  }
+  stream::Fixture describeFixture(Operation *op, const model::Op &node,
+                                  int64_t capacity, stream::Problem &problem);
   stream::Problem describe(BlockGraph &source, int64_t capacity);
   void bring(OpOperand &use, Home need, Operation *before);
   void buildUpdate(Operation *op, Home home);
-  int64_t buildFixture(Operation *op, const stream::Fixture &fixture, Home home, int64_t room);
+  int64_t buildFixture(Operation *op, const stream::Fixture &fixture, Home home,
+                       int64_t room);
   void noteLimit(const BlockGraph &source, const stream::Plan &plan);
   int64_t streamBlock(Block &block, int64_t capacity);
   double getTimeBound();
 
   FunctionOpInterface function;
   const StreamGoal &goal;
+  stream::KnownNests &known;
   TileOutcome &outcome;
   TensorContext context;
   Homes homes;
 };
 } // namespace
 
-stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node, int64_t capacity,
+stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node,
+                                          int64_t capacity,
                                           stream::Problem &problem) {
   stream::Fixture fixture;
   fixture.hasBlocks = hasStreamedBlocks(op);
   auto setHome = [&](OpResult result, bool isSlow) {
-    return problem.homes[node.results[result.getResultNumber()]] = isSlow ? Home::Slow : Home::Fast;
+    return problem.homes[node.results[result.getResultNumber()]] =
+               isSlow ? Home::Slow : Home::Fast;
   };
   if (isUpdate(op)) {
     fixture.needs.assign(node.uses.size(), Home::Either);
@@ -83,35 +98,51 @@ stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node, 
   }
 
   // What a loop carries takes a quarter of the memory at most.
-  bool carries = fixture.hasBlocks && isa<scf::ForOp>(op);
-  int64_t share = capacity / 4 / std::max<int64_t>(llvm::count_if(op->getResultTypes(), llvm::IsaPred<TensorType>), 1);
+  bool carries = fixture.hasBlocks && carriesInPlace(op);
+  int64_t share =
+      capacity / 4 /
+      std::max<int64_t>(
+          llvm::count_if(op->getResultTypes(), llvm::IsaPred<TensorType>), 1);
   SmallVector<Home> resultHomes;
   for (OpResult result : op->getResults())
-    resultHomes.push_back(setHome(result, carries ? isa<RankedTensorType>(result.getType()) && isLarge(result, share)
-                                                  : !fixture.hasBlocks && homes.isSlow(result)));
+    resultHomes.push_back(
+        setHome(result, carries ? isa<RankedTensorType>(result.getType()) &&
+                                      isLarge(result, share)
+                                : !fixture.hasBlocks && homes.isSlow(result)));
   for (OpOperand *use : getUses(op)) {
-    if (!isa<RankedTensorType>(use->get().getType()) || (fixture.hasBlocks && use->getOwner() != op))
+    if (!isa<RankedTensorType>(use->get().getType()) ||
+ (isa<scf::ConditionOp>(op) && carriesInPlace(op->getParentOp())) ||
+        (fixture.hasBlocks && use->getOwner() != op))
       fixture.needs.push_back(Home::Either);
     else if (carries)
-      fixture.needs.push_back(resultHomes[getResultFor(*use).getResultNumber()]);
+      fixture.needs.push_back(
+          resultHomes[use->getOperandNumber() - (op->getNumOperands() - op->getNumResults())]);
     else
-      fixture.needs.push_back(use->getOwner() == op && homes.expectsSlow(*use) ? Home::Slow : Home::Fast);
+      fixture.needs.push_back(use->getOwner() == op && homes.expectsSlow(*use)
+                                  ? Home::Slow
+                                  : Home::Fast);
   }
   return fixture;
 }
 
 stream::Problem Streamer::describe(BlockGraph &source, int64_t capacity) {
   model::Graph &graph = source.graph;
-  stream::Problem problem{graph, context.costs.getLink(), goal.alignment, goal.mayOverlap};
+  stream::Problem problem{graph, context.costs.getLink(), goal.alignment,
+                          goal.mayOverlap};
   for (auto [node, value] : llvm::zip_equal(graph.values, source.values))
-    problem.homes.push_back(node.producer ? Home::Either : homes.isSlow(value) ? Home::Slow : Home::Fast);
+    problem.homes.push_back(node.producer         ? Home::Either
+                            : homes.isSlow(value) ? Home::Slow
+                                                  : Home::Fast);
 
   for (auto [id, op, node] : llvm::enumerate(source.ops, graph.ops)) {
     if (node.isBarrier || isa<RegionBranchOpInterface>(op) || isUpdate(op)) {
-      const stream::Fixture &fixture = problem.fixtures[id] = describeFixture(op, node, capacity, problem);
+      const stream::Fixture &fixture = problem.fixtures[id] =
+          describeFixture(op, node, capacity, problem);
       for (auto [use, need] : llvm::zip(node.uses, fixture.needs))
-        if (const model::Value &buffer = graph.values[graph.values[use.value].buffer];
-            need == Home::Slow && buffer.producer && !problem.fixtures.contains(*buffer.producer))
+        if (const model::Value &buffer =
+                graph.values[graph.values[use.value].buffer];
+            need == Home::Slow && buffer.producer &&
+            !problem.fixtures.contains(*buffer.producer))
           problem.homes[buffer.buffer] = Home::Slow;
     } else if (OpOperand *table = getTable(op)) {
       SmallVector<OpOperand *> uses = getUses(op);
@@ -138,10 +169,13 @@ void Streamer::bring(OpOperand &use, Home need, Operation *before) {
     use.set(Homes::store(builder, use.get()));
 }
 
-static tensor::InsertSliceOp insertAt(OpBuilder &builder, Value part, Value whole,
-                                      ArrayRef<OpFoldResult> offsets, ArrayRef<OpFoldResult> sizes) {
-  return tensor::InsertSliceOp::create(builder, part.getLoc(), part, whole, offsets, sizes,
-                                       SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(1)));
+static tensor::InsertSliceOp insertAt(OpBuilder &builder, Value part,
+                                      Value whole,
+                                      ArrayRef<OpFoldResult> offsets,
+                                      ArrayRef<OpFoldResult> sizes) {
+  return tensor::InsertSliceOp::create(
+      builder, part.getLoc(), part, whole, offsets, sizes,
+      SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(1)));
 }
 
 void Streamer::buildUpdate(Operation *op, Home home) {
@@ -151,10 +185,13 @@ void Streamer::buildUpdate(Operation *op, Home home) {
     if (!homes.isSlow(element.getDest()))
       return;
     OpBuilder builder(op);
-    Value part = tensor::FromElementsOp::create(builder, op->getLoc(), element.getType().clone(ArrayRef<int64_t>()),
-                                                element.getScalar());
-    op = insertAt(builder, part, element.getDest(), getAsOpFoldResult(element.getIndices()),
-                  SmallVector<OpFoldResult>(element.getIndices().size(), builder.getIndexAttr(1)));
+    Value part = tensor::FromElementsOp::create(
+        builder, op->getLoc(), element.getType().clone(ArrayRef<int64_t>()),
+        element.getScalar());
+    op = insertAt(builder, part, element.getDest(),
+                  getAsOpFoldResult(element.getIndices()),
+                  SmallVector<OpFoldResult>(element.getIndices().size(),
+                                            builder.getIndexAttr(1)));
     element->replaceAllUsesWith(op);
     element.erase();
   }
@@ -173,7 +210,8 @@ static bool isUpdateOf(Value value, Value carried) {
 }
 
 /// Returns the fast bytes that its blocks take.
-int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture, Home home, int64_t room) {
+int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture,
+                               Home home, int64_t room) {
   if (fixture.follows) {
     buildUpdate(op, home);
     return 0;
@@ -182,20 +220,24 @@ int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture, Ho
     bring(*use, need, op);
 
   // What is slow stays in its buffer from trip to trip.
-  if (auto loop = dyn_cast<scf::ForOp>(op->getParentOp()); loop && isa<scf::YieldOp>(op))
-    for (auto [yielded, carried] : llvm::zip_equal(op->getOpOperands(), loop.getRegionIterArgs())) {
+  if (isa<scf::YieldOp>(op) && carriesInPlace(op->getParentOp()))
+    for (auto [yielded, carried] : llvm::zip_equal(op->getOpOperands(), op->getBlock()->getArguments().take_back(op->getNumOperands()))) {
       if (!homes.isSlow(carried) || isUpdateOf(yielded.get(), carried))
         continue;
       OpBuilder builder(op);
-      SmallVector<OpFoldResult> sizes = tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
-      yielded.set(insertAt(builder, yielded.get(), carried,
-                           SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)), sizes));
+      SmallVector<OpFoldResult> sizes =
+          tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
+      yielded.set(insertAt(
+          builder, yielded.get(), carried,
+          SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
+          sizes));
     }
 
   int64_t peak = 0;
   for (Region &region : op->getRegions())
     if (fixture.hasBlocks && !region.empty())
-      peak = std::max(peak, streamBlock(region.front(), std::max<int64_t>(room, 0)));
+      peak = std::max(peak,
+                      streamBlock(region.front(), std::max<int64_t>(room, 0)));
   return peak;
 }
 
@@ -203,10 +245,16 @@ void Streamer::noteLimit(const BlockGraph &source, const stream::Plan &plan) {
   using Cause = tile::Limit::Cause;
   const model::Op &node = source.graph.ops[*plan.largest];
   Operation *op = source.ops[*plan.largest];
-  Cause cause = node.isBarrier ? Cause::Barrier : node.axes.empty() ? Cause::NoAxis : Cause::ThinnestSlices;
-  outcome.limits.push_back({function.getNameAttr(), op->getName(), op->getLoc(),
-                            {*plan.largest, cause, plan.peak, 0},
-                            FunctionType::get(op->getContext(), op->getOperandTypes(), op->getResultTypes())});
+  Cause cause = node.isBarrier      ? Cause::Barrier
+                : node.axes.empty() ? Cause::NoAxis
+                                    : Cause::ThinnestSlices;
+  outcome.limits.push_back(
+      {function.getNameAttr(),
+       op->getName(),
+       op->getLoc(),
+       {*plan.largest, cause, plan.peak, 0},
+       FunctionType::get(op->getContext(), op->getOperandTypes(),
+                         op->getResultTypes())});
 }
 
 /// Returns the fast bytes that it takes.
@@ -214,7 +262,7 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
   BlockGraph source(block, context);
   source.addAxes();
   stream::Problem problem = describe(source, capacity);
-  stream::Plan plan = stream::planStreams(problem, capacity);
+  stream::Plan plan = stream::planStreams(problem, capacity, known);
   if (plan.largest)
     noteLimit(source, plan);
 
@@ -224,17 +272,21 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
     lastUsers[value] = last;
   DenseMap<Value, Value> targets;
   for (Tie tie : source.load.graph.ties)
-    if (homes.isSlow(tie.target) && homes.expectsSlow(*tie.use) && tie.target.getParentBlock() == &block)
+    if (homes.isSlow(tie.target) && homes.expectsSlow(*tie.use) &&
+        tie.target.getParentBlock() == &block)
       targets[tie.use->get()] = tie.target;
 
   int64_t peak = plan.peak;
   for (const stream::Piece &piece : plan.pieces) {
     ArrayRef<model::ValueId> results = source.graph.ops[piece.root].results;
-    if (auto fixture = problem.fixtures.find(piece.root); fixture != problem.fixtures.end()) {
-      peak = std::max(peak, piece.restingBytes +
-                                buildFixture(source.ops[piece.root], fixture->second,
-                                             results.empty() ? Home::Either : problem.homes[results[0]],
-                                             capacity - piece.restingBytes));
+    if (auto fixture = problem.fixtures.find(piece.root);
+        fixture != problem.fixtures.end()) {
+      peak = std::max(
+          peak, piece.restingBytes +
+                    buildFixture(source.ops[piece.root], fixture->second,
+                                 results.empty() ? Home::Either
+                                                 : problem.homes[results[0]],
+                                 capacity - piece.restingBytes));
       continue;
     }
 
@@ -242,67 +294,89 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
     for (model::OpId id : llvm::seq_inclusive(piece.first, piece.root))
       for (model::ValueId result : source.graph.ops[id].results) {
         Value value = source.values[result], target = targets.lookup(value);
-        if (plan.homes[result] == Home::Slow && source.graph.values[result].bytes > 0)
-          slowResults[value] = target && lastUsers.lookup(target) <= piece.root ? target : Value();
+        if (plan.homes[result] == Home::Slow &&
+            source.graph.values[result].bytes > 0)
+          slowResults[value] = target && lastUsers.lookup(target) <= piece.root
+                                   ? target
+                                   : Value();
       }
 
     Operation *root = source.ops[piece.root];
-    LDBG() << piece.root - piece.first + 1 << " ops up to " << root->getName() << " "
-           << root->getResultTypes().front() << ": " << piece.restingBytes << " + " << piece.nest.peak
-           << " bytes, " << piece.nest.seconds << " s";
+    LDBG() << piece.root - piece.first + 1 << " ops up to " << root->getName()
+           << " " << root->getResultTypes().front() << ": "
+           << piece.restingBytes << " + " << piece.nest.peak << " bytes, "
+           << piece.nest.seconds << " s";
     for (auto [level, loops] : llvm::zip_equal(piece.nest.levels, piece.loops))
-      outcome.loops.push_back({root->getLoc(), size_t(llvm::count_if(loops, [](int loop) { return loop >= 0; })),
-                               level.size, level.axis});
-    buildNest(ArrayRef(source.ops).slice(piece.first, piece.root - piece.first + 1), piece, slowResults,
-              homes, context);
+      outcome.loops.push_back(
+          {root->getLoc(),
+           size_t(llvm::count_if(loops, [](int loop) { return loop >= 0; })),
+           level.size, level.axis});
+    buildNest(
+        ArrayRef(source.ops).slice(piece.first, piece.root - piece.first + 1),
+        piece, slowResults, homes, context);
   }
   return peak;
 }
 
-/// No plan does less arithmetic than the ops of the function's block, nor leaves
-/// out a slow tensor of which one of them reads every element.
+/// No plan does less arithmetic than the ops of the function's block, nor
+/// leaves out a slow tensor of which one of them reads every element.
 double Streamer::getTimeBound() {
   CostModel &costs = context.costs;
   double work = 0, fetched = 0, stored = 0;
   DenseSet<Value> seen;
   for (auto op : function.front().getOps<linalg::LinalgOp>()) {
-    if (op->use_empty() || op.hasDynamicShape() || op->hasAttr(annotation::cost))
+    if (op->use_empty() || op.hasDynamicShape() ||
+        op->hasAttr(annotation::cost))
       continue;
     work += costs.countOperations(op);
     for (OpOperand *input : op.getDpsInputOperands()) {
       Value whole = input->get();
       while (whole.getDefiningOp() && isTensorReshape(whole.getDefiningOp()))
         whole = whole.getDefiningOp()->getOperand(0);
-      if (!(whole.getDefiningOp() && isTensorView(whole.getDefiningOp())) && homes.isSlow(whole) &&
-          op.getMatchingIndexingMap(input).isProjectedPermutation() && seen.insert(whole).second)
+      if (!(whole.getDefiningOp() && isTensorView(whole.getDefiningOp())) &&
+          homes.isSlow(whole) &&
+          op.getMatchingIndexingMap(input).isProjectedPermutation() &&
+          seen.insert(whole).second)
         fetched += double(costs.sizes.getBytes(whole));
     }
   }
   for (OpOperand &result : function.front().back().getOpOperands())
-    if (homes.expectsSlow(result) && result.get().getDefiningOp<linalg::LinalgOp>() &&
-        cast<ShapedType>(result.get().getType()).hasStaticShape() && seen.insert(result.get()).second)
+    if (homes.expectsSlow(result) &&
+        result.get().getDefiningOp<linalg::LinalgOp>() &&
+        cast<ShapedType>(result.get().getType()).hasStaticShape() &&
+        seen.insert(result.get()).second)
       stored += double(costs.sizes.getBytes(result.get()));
-  return std::max({work * costs.getSecondsPerOperation(), fetched / costs.getLink().fromHost,
+  return std::max({work * costs.getSecondsPerOperation(),
+                   fetched / costs.getLink().fromHost,
                    stored / costs.getLink().toHost});
 }
 
 void Streamer::run() {
   resolveShapes(function);
+  dropPassedValues(function);
   // However small the memory, a few rows of a table are worth having at hand.
   prepareForStreaming(function, homes, std::max<int64_t>(goal.bytes / 8, 256));
   if (function.isPublic())
-    function->setAttr(annotation::timeBound, Builder(function).getF64FloatAttr(getTimeBound()));
-  outcome.peak = std::max(outcome.peak, streamBlock(function.front(), goal.bytes));
+    function->setAttr(annotation::timeBound,
+                      Builder(function).getF64FloatAttr(getTimeBound()));
+  outcome.peak =
+      std::max(outcome.peak, streamBlock(function.front(), goal.bytes));
+  // With buffers of its own, it may have other names for those of its tensors.
+  if (goal.mayOverlap && !function->walk([](Operation *op) {
+        return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>) ? WalkResult::interrupt() : WalkResult::advance();
+      }).wasInterrupted())
+    function->setAttr(overlapsNests, UnitAttr::get(function.getContext()));
   finishRowCopies(function);
   removeGatherMarks(function);
   Homes::removeMarks(function);
 }
 
-TileOutcome stow::streamFunctions(ModuleOp module, const StreamGoal &goal) {
+TileOutcome stow::streamFunctions(ModuleOp module, const StreamGoal &goal, stream::KnownNests &known) {
   TileOutcome outcome;
   module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
-    if (function.getFunctionBody().hasOneBlock() && runsInProgramOrder(function))
-      Streamer(function, goal, outcome).run();
+    if (function.getFunctionBody().hasOneBlock() &&
+        runsInProgramOrder(function))
+      Streamer(function, goal, known, outcome).run();
     return WalkResult::skip();
   });
   return outcome;

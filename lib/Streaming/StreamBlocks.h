@@ -7,6 +7,7 @@
 #ifndef STOW_STREAMING_STREAMBLOCKS_H
 #define STOW_STREAMING_STREAMBLOCKS_H
 
+#include "Planning/Stream/Planner.h"
 #include "Scheduling/TileBlocks.h"
 #include "mlir/IR/BuiltinOps.h"
 
@@ -21,9 +22,9 @@ struct StreamGoal {
   bool mayOverlap = true;
 };
 
-/// Rewrites the ops on tensors as nests that fetch and store slices of what lies
-/// in the host pool, and chooses which other tensors lie there.
-TileOutcome streamFunctions(mlir::ModuleOp module, const StreamGoal &goal);
+/// Rewrites the ops on tensors as nests that fetch and store slices of what
+/// lies in the host pool, and chooses which other tensors lie there.
+TileOutcome streamFunctions(mlir::ModuleOp module, const StreamGoal &goal, stream::KnownNests &known);
 
 } // namespace stow
 

@@ -143,7 +143,8 @@ void DataTracker::noteCopy(SwapInOp swap) {
   HolderId copy = *holders.find(swap.getTarget());
   HolderId home = *holders.find(swap.getSource());
   // A write that may reach the copy of a constant is meant for another buffer.
-  if (startsEmpty(copy) && !swap->hasAttr(annotation::detached) && holders[home].kind == Holder::Kind::Origin &&
+  if (startsEmpty(copy) && !swap->hasAttr(annotation::detached) &&
+      holders[home].kind == Holder::Kind::Origin &&
       !holders[home].value.getDefiningOp<memref::GetGlobalOp>()) {
     homes[copy] = home;
     copies.insert(copy);
@@ -463,7 +464,8 @@ void stow::markBeforeSwapping(ModuleOp module) {
       DataTracker tracker(program, *function);
       function->op->walk([&](SwapInOp swap) {
         if (tracker.isComputedIn(swap.getTarget()))
-          swap->setDiscardableAttr(annotation::detached, UnitAttr::get(module.getContext()));
+          swap->setDiscardableAttr(annotation::detached,
+                                   UnitAttr::get(module.getContext()));
       });
     }
   }

@@ -1,4 +1,4 @@
-// Slices that are not contiguous cross the link row by row.
+// Slices that are not contiguous cross the link as one copy each.
 
 // REQUIRES: nvptx
 // RUN: stow-opt %s --stow-plan-pipeline="budget=64 alignment=4 lower=none" | FileCheck %s --check-prefix=PLAN
@@ -7,8 +7,8 @@
 // RUN:   | env STAND_IN_LOG=%t %on_gpu | FileCheck %s
 // RUN: FileCheck %s --check-prefix=LOG < %t
 
-// LOG-COUNT-12: a copy of 8 bytes from pinned to device
-// LOG:          left: 0 allocations, 0 pinned
+// LOG-COUNT-4: a copy of 1 x 3 x 8 bytes from pinned to device
+// LOG:         left: 0 allocations, 0 pinned
 
 memref.global "private" constant @weights : memref<3x8xi32> = dense<[
   [1, 2, 3, 4, 5, 6, 7, 8],

@@ -11,9 +11,9 @@
 !row = tensor<64xf32>
 
 // CHECK-LABEL: not split further in @kept
-//       CHECK:   'linalg.exp' at {{.*}}unsplit.mlir:[[#@LINE+4]]:8: it has side effects, or is marked to stay as it is
+//       CHECK:   'linalg.exp' at {{.*}}unsplit.mlir:[[#@LINE+4]]:8: it is a call, has side effects, or is marked to stay as it is
 //        JSON: "unsplit":
-//   JSON-NEXT:   {"op":"linalg.exp","location":"{{.*}}unsplit.mlir:[[#@LINE+2]]:8","reason":"it has side effects, or is marked to stay as it is"}
+//   JSON-NEXT:   {"op":"linalg.exp","location":"{{.*}}unsplit.mlir:[[#@LINE+2]]:8","reason":"it is a call, has side effects, or is marked to stay as it is"}
 func.func @kept(%x: !square) -> !square {
   %0 = linalg.exp {stow.keep} ins(%x : !square) outs(%x : !square) -> !square
   return %0 : !square

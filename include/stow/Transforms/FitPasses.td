@@ -10,7 +10,7 @@
 include "stow/Transforms/BudgetOptions.td"
 
 def BoundaryPass : Pass<"stow-boundary", "::mlir::ModuleOp"> {
-  let summary = "Write down where arguments and results live";
+  let summary = "Write down what crosses a function's boundary, and where it lives";
   let description = [{
     Turns `host=` into `stow.pool = "host"` on the arguments and results of
     public functions, and on constant globals. The passes after it read those
@@ -20,6 +20,11 @@ def BoundaryPass : Pass<"stow-boundary", "::mlir::ModuleOp"> {
     result is. For a memref that is known once the function is bufferized, so
     `stow-fit` and `stow-insert-swaps` take `host=` too. They also mark the
     globals that tensor constants become.
+
+    It also prepares state and calls. Tensor globals become `memref.global`s.
+    The load and the store of state that can be updated in place are marked
+    `stow.state`. A private function's dynamic arguments get the largest extents
+    that its callers are proved to pass, as `stow.passed_bound`.
 
     For example, from
 
@@ -43,13 +48,18 @@ def BoundaryPass : Pass<"stow-boundary", "::mlir::ModuleOp"> {
 }
 
 def Fit : Pass<"stow-fit", "::mlir::ModuleOp"> {
-  let summary = "Fuse, order, tile, bufferize and swap to meet a budget";
+  let summary = "Fuse, order, tile, stream, bufferize and swap to meet a budget";
   let description = [{
     The one loop over decisions on tensors. It carries out each set of
     decisions on a copy of the module, a *trial*, plans its offsets as
     `stow-plan-memory` will, and keeps the quickest trial that fits. A program
-    that fits is neither tiled nor recomputed. Without a budget there is one
-    trial, which aims for the lowest peak.
+    that fits is neither tiled nor recomputed. Without a budget it aims for the
+    lowest peak. It inlines private calls where that makes the plan smaller.
+
+    Under a budget, if anything lives in the host pool, it also tries to
+    *stream*: ops then run in nests of loops that fetch and store slices of host
+    tensors. For that, `stow-lower-elementwise` and `stow-boundary` should come
+    first. `skip=tile` keeps whole buffers.
 
     If nothing fits, the error names the cause and the least budget that works.
     `--remarks-filter=stow` shows each trial, and `--debug-only=stow-fit` follows

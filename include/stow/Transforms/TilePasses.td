@@ -12,10 +12,13 @@ include "stow/Transforms/BudgetOptions.td"
 def Tile : Pass<"stow-tile"> {
   let summary = "Run the ops at the peak slice by slice";
   let description = [{
-    Replaces groups of tensor ops with `scf.for` loops over one parallel
-    dimension, so that what passes between them never exists whole. Results
-    keep their bits. Convolutions recompute their halos, which may add a tenth
-    to the work, or double it if only that meets a budget.
+    Replaces groups of tensor ops with `scf.for` loops, up to three deep, so
+    that what passes between them never exists whole. A loop splits a parallel
+    dimension, static or dynamic, or a sum in its own order, so results keep
+    their bits. Convolutions keep their halos in rings, or compute them again.
+    Halos and trips may add a tenth to the work, or double it if only that meets
+    a budget. An elementwise op that is read only in parts, as by a gather, is
+    computed only there.
 
     Without a budget the pass aims for the lowest peak. With one, or with a
     capacity on the first pool of `stow.target`, it tiles only as much as the
@@ -26,7 +29,7 @@ def Tile : Pass<"stow-tile"> {
 
     Groups are runs of neighbouring ops, so `stow-schedule` should come first.
     The choice is by dynamic programming on estimated live bytes, and is not
-    always the best there is.
+    always the best there is. Only `stow-fit` inlines calls and streams.
 
     For example, from
 

@@ -41,7 +41,8 @@ ArrayAttr stow::getDeclaredBound(Value buffer) {
   if (!function || !argument.getOwner()->isEntryBlock())
     return {};
   for (StringRef name : {annotation::bound, annotation::passedBound})
-    if (auto bound = function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(), name))
+    if (auto bound =
+            function.getArgAttrOfType<ArrayAttr>(argument.getArgNumber(), name))
       return bound;
   return {};
 }

@@ -24,12 +24,14 @@ Sizes::Function::Function(Operation *function) : bounds(Timeline(function)) {
       return;
     // What is dynamic is negative, so any bound replaces it.
     auto &shape = tensorShapes.try_emplace(type, type.getShape()).first->second;
-    for (auto [dim, most, extent] : llvm::enumerate(shape, bounds.getLargestShape(value))) {
+    for (auto [dim, most, extent] :
+         llvm::enumerate(shape, bounds.getLargestShape(value))) {
       most = std::max(most, extent);
       if (!type.isDynamicDim(dim) || ShapedType::isDynamic(extent))
         continue;
       // Other tensors may be replaced, and their addresses used again.
-      if (auto [source, sourceDim] = findSource({value, dim}); !sourceDim || isa<BlockArgument>(source))
+      if (auto [source, sourceDim] = findSource({value, dim});
+          !sourceDim || isa<BlockArgument>(source))
         sourceBounds.try_emplace({source, sourceDim.value_or(0)}, extent);
     }
   };
@@ -71,7 +73,9 @@ SmallVector<int64_t> Sizes::getLargestShape(Value value) {
       continue;
     auto [source, sourceDim] = findSource({value, dim});
     int64_t limit = getTileLimit(source);
-    most = limit < INT64_MAX ? limit : function->sourceBounds.lookup_or({source, sourceDim.value_or(0)}, most);
+    most = limit < INT64_MAX ? limit
+                             : function->sourceBounds.lookup_or(
+                                   {source, sourceDim.value_or(0)}, most);
   }
   return shape;
 }

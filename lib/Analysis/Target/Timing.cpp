@@ -56,7 +56,8 @@ std::optional<int64_t> Predictor::evaluate(Value value, bool Counter::*mark) {
   if (std::optional<int64_t> constant = getConstantIntValue(value))
     return constant;
   Operation *op = value.getDefiningOp();
-  if (!isa_and_present<affine::AffineApplyOp, affine::AffineMinOp, affine::AffineMaxOp, arith::CmpIOp>(op))
+  if (!isa_and_present<affine::AffineApplyOp, affine::AffineMinOp,
+                       affine::AffineMaxOp, arith::CmpIOp>(op))
     return std::nullopt;
 
   SmallVector<Attribute> operands;
@@ -67,30 +68,39 @@ std::optional<int64_t> Predictor::evaluate(Value value, bool Counter::*mark) {
     operands.push_back(IntegerAttr::get(operand.getType(), *number));
   }
   if (auto compare = dyn_cast<arith::CmpIOp>(op))
-    return arith::applyCmpPredicate(compare.getPredicate(), cast<IntegerAttr>(operands[0]).getValue(),
+    return arith::applyCmpPredicate(compare.getPredicate(),
+                                    cast<IntegerAttr>(operands[0]).getValue(),
                                     cast<IntegerAttr>(operands[1]).getValue());
   SmallVector<int64_t> results;
   SmallVector<Attribute> folded;
-  if (failed(op->getAttrOfType<AffineMapAttr>("map").getValue().constantFold(operands, folded)))
+  if (failed(op->getAttrOfType<AffineMapAttr>("map").getValue().constantFold(
+          operands, folded)))
     return std::nullopt;
   for (Attribute result : folded)
     results.push_back(cast<IntegerAttr>(result).getInt());
-  return isa<affine::AffineMaxOp>(op) ? *llvm::max_element(results) : *llvm::min_element(results);
+  return isa<affine::AffineMaxOp>(op) ? *llvm::max_element(results)
+                                      : *llvm::min_element(results);
 }
 
 /// Gives the copy its bytes, and its time on the link as `end`.
 Timing::Copy Predictor::measure(SwapOpInterface swap) {
   Timing::Copy copy{swap};
-  if (Value condition = swap.getCondition(); condition && evaluate(condition, &Counter::decides) == 0)
+  if (Value condition = swap.getCondition();
+      condition && evaluate(condition, &Counter::decides) == 0)
     return copy;
 
   bool isOut = isa<SwapOutOp>(swap);
   TypedValue<MemRefType> host = isOut ? swap.getTarget() : swap.getSource();
-  SmallVector<int64_t> shape = costs.sizes.getLargestShape(isOut ? swap.getSource() : swap.getTarget());
-  if (auto slice = host.getDefiningOp<memref::SubViewOp>(); slice && !host.getType().hasStaticShape())
+  SmallVector<int64_t> shape =
+      costs.sizes.getLargestShape(isOut ? swap.getSource() : swap.getTarget());
+  if (auto slice = host.getDefiningOp<memref::SubViewOp>();
+      slice && !host.getType().hasStaticShape())
     for (auto [dim, extent] : llvm::enumerate(shape))
       if (host.getType().isDynamicDim(dim))
-        extent = evaluate(slice.getSizes()[host.getType().getDynamicDimIndex(dim)], &Counter::sizes).value_or(extent);
+        extent =
+            evaluate(slice.getSizes()[host.getType().getDynamicDimIndex(dim)],
+                     &Counter::sizes)
+                .value_or(extent);
 
   SmallVector<int64_t> strides(shape.size(), ShapedType::kDynamic);
   int64_t offset = 0;
@@ -98,12 +108,16 @@ Timing::Copy Predictor::measure(SwapOpInterface swap) {
     std::tie(strides, offset) = host.getType().getStridesAndOffset();
   uint64_t elements = 1, run = 1;
   for (auto [extent, stride] : llvm::reverse(llvm::zip_equal(shape, strides))) {
-    if (run == elements && (ShapedType::isDynamic(stride) || uint64_t(stride) == run))
+    if (run == elements &&
+        (ShapedType::isDynamic(stride) || uint64_t(stride) == run))
       run = llvm::SaturatingMultiply<uint64_t>(run, extent);
     elements = llvm::SaturatingMultiply<uint64_t>(elements, extent);
   }
   auto toBytes = [&](uint64_t count) {
-    return int64_t(std::min<uint64_t>(llvm::SaturatingMultiply<uint64_t>(count, costs.sizes.getElementBytes(host)), INT64_MAX));
+    return int64_t(
+        std::min<uint64_t>(llvm::SaturatingMultiply<uint64_t>(
+                               count, costs.sizes.getElementBytes(host)),
+                           INT64_MAX));
   };
   copy.bytes = toBytes(elements);
   const swaps::Link &link = costs.getLink();
@@ -120,7 +134,9 @@ bool Predictor::holdsSwaps(Operation *op) {
   auto [known, isNew] = hasSwaps.try_emplace(op);
   if (isNew)
     known->second = op->walk([](Operation *inner) {
-                        return isa<SwapOpInterface, CallOpInterface>(inner) ? WalkResult::interrupt() : WalkResult::advance();
+                        return isa<SwapOpInterface, CallOpInterface>(inner)
+                                   ? WalkResult::interrupt()
+                                   : WalkResult::advance();
                       }).wasInterrupted();
   return known->second;
 }
@@ -163,7 +179,8 @@ void Predictor::run(Block *block, Timing &timing) {
     }
     Timing inner = isCall ? calls.at(&op) : runBody(&op);
     // An op that swaps needs that direction of the link to itself.
-    now = std::max({now, inner.bytesToHost > 0 ? outIsFree : 0, inner.bytesFromHost > 0 ? inIsFree : 0});
+    now = std::max({now, inner.bytesToHost > 0 ? outIsFree : 0,
+                    inner.bytesFromHost > 0 ? inIsFree : 0});
     for (Timing::Copy copy : inner.copies) {
       copy.start += now;
       copy.end += now;
@@ -177,13 +194,16 @@ void Predictor::run(Block *block, Timing &timing) {
 
 /// Adds `weight` runs like `trip` to `sum`, which has the same copies or none.
 static void add(Timing &sum, const Timing &trip, double weight) {
-  for (double Timing::*total : {&Timing::seconds, &Timing::secondsWithoutSwaps, &Timing::bytesToHost, &Timing::bytesFromHost})
+  for (double Timing::*total : {&Timing::seconds, &Timing::secondsWithoutSwaps,
+                                &Timing::bytesToHost, &Timing::bytesFromHost})
     sum.*total += weight * trip.*total;
   bool isFirst = sum.copies.empty();
   if (isFirst)
     sum.copies = trip.copies;
   for (auto [all, one] : llvm::zip_equal(sum.copies, trip.copies))
-    for (double Timing::Copy::*total : {&Timing::Copy::count, &Timing::Copy::totalBytes, &Timing::Copy::totalStall})
+    for (double Timing::Copy::*total :
+         {&Timing::Copy::count, &Timing::Copy::totalBytes,
+          &Timing::Copy::totalStall})
       all.*total = (isFirst ? 0 : all.*total) + weight * one.*total;
 }
 
@@ -198,12 +218,16 @@ Timing Predictor::runTrips(scf::ForOp loop, int64_t trips) {
   };
   Timing sum, middle = runTrip(trips / 2);
   Counter seen = counters[counter];
-  int64_t between = trips - 2, samples = seen.sizes ? std::min(between, maxSamples) : 1;
+  int64_t between = trips - 2,
+          samples = seen.sizes ? std::min(between, maxSamples) : 1;
   if (!seen.decides && !seen.sizes) {
     add(sum, middle, double(trips));
   } else {
     for (int64_t sample = 0; sample < samples && between > 0; ++sample)
-      add(sum, samples == 1 ? middle : runTrip(1 + (2 * sample + 1) * (between / samples) / 2),
+      add(sum,
+          samples == 1
+              ? middle
+              : runTrip(1 + (2 * sample + 1) * (between / samples) / 2),
           double(between) / double(samples));
     add(sum, runTrip(0), 1);
     add(sum, runTrip(trips - 1), 1);
@@ -216,8 +240,10 @@ Timing Predictor::runBody(Operation *op) {
   // Deeper nests would multiply the trips that are run.
   constexpr size_t maxDepth = 6;
   if (auto loop = dyn_cast<scf::ForOp>(op);
-      loop && counters.size() < maxDepth && isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep()))
-    if (int64_t trips = getConstantIntValue(loop.getUpperBound()).value_or(0); trips > 1)
+      loop && counters.size() < maxDepth &&
+      isZeroInteger(loop.getLowerBound()) && isOneInteger(loop.getStep()))
+    if (int64_t trips = getConstantIntValue(loop.getUpperBound()).value_or(0);
+        trips > 1)
       return runTrips(loop, trips);
 
   Timing once, sum;

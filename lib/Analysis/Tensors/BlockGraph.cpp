@@ -42,7 +42,8 @@ ValueId BlockGraph::getId(Value value) {
   for (int64_t dim : llvm::seq(type.getRank()))
     if (type.isDynamicDim(dim)) {
       ExtentSource source = findSource({value, dim});
-      key.append({uintptr_t(source.value.getAsOpaquePointer()), source.dim.value_or(0)});
+      key.append({uintptr_t(source.value.getAsOpaquePointer()),
+                  source.dim.value_or(0)});
     }
   node.type = &*dynamicTypes.insert(key).first;
   return entry->second;

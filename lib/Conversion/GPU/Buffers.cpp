@@ -11,9 +11,6 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "stow/Dialect/MemoryOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -35,6 +32,17 @@ void gpu_lowering::freeOnDevice(ImplicitLocOpBuilder &b, Value buffer) {
   gpu::DeallocOp::create(b, getTokenType(b), ValueRange(), buffer);
 }
 
+Value gpu_lowering::getFirstElement(ImplicitLocOpBuilder &b, Value buffer) {
+  auto toInteger = [&](Value index) -> Value {
+    return arith::IndexCastOp::create(b, b.getI64Type(), index);
+  };
+  Type pointer = b.getType<LLVM::LLVMPointerType>();
+  Value base = LLVM::IntToPtrOp::create(b, pointer, toInteger(memref::ExtractAlignedPointerAsIndexOp::create(b, buffer)));
+  Value offset = toInteger(memref::ExtractStridedMetadataOp::create(b, buffer).getOffset());
+  Type element = LLVMTypeConverter(b.getContext()).convertType(cast<MemRefType>(buffer.getType()).getElementType());
+  return LLVM::GEPOp::create(b, pointer, element, base, offset);
+}
+
 /// Upstream lowers `gpu.memcpy` only from the identity layout, and ignores the
 /// target's offset. No memref op moves an offset into the address, so this
 /// builds a descriptor for the contiguous `buffer`.
@@ -43,18 +51,8 @@ static Value withIdentityLayout(ImplicitLocOpBuilder &b, Value buffer) {
   if (type.getLayout().isIdentity())
     return buffer;
 
-  auto toInteger = [&](Value index) -> Value {
-    return arith::IndexCastOp::create(b, b.getI64Type(), index);
-  };
   LLVMTypeConverter converter(b.getContext());
-  Type pointer = b.getType<LLVM::LLVMPointerType>();
-  Value base = LLVM::IntToPtrOp::create(
-      b, pointer,
-      toInteger(memref::ExtractAlignedPointerAsIndexOp::create(b, buffer)));
-  Value offset = toInteger(
-      memref::ExtractStridedMetadataOp::create(b, buffer).getOffset());
-  Value first = LLVM::GEPOp::create(
-      b, pointer, converter.convertType(type.getElementType()), base, offset);
+  Value first = getFirstElement(b, buffer);
   auto dense = MemRefType::get(type.getShape(), type.getElementType());
   Value descriptor =
       MemRefDescriptor::fromStaticShape(b, b.getLoc(), converter, dense, first);
@@ -84,63 +82,6 @@ void gpu_lowering::pin(ImplicitLocOpBuilder &b, Value buffer) {
 
 void gpu_lowering::unpin(ImplicitLocOpBuilder &b, Value buffer) {
   gpu::HostUnregisterOp::create(b, withoutRank(b, buffer));
-}
-
-static bool isContiguous(Value buffer) {
-  auto type = cast<MemRefType>(buffer.getType());
-  return type.getLayout().isIdentity() ||
-         memref::isStaticShapeAndContiguousRowMajor(type);
-}
-
-static Value getRow(ImplicitLocOpBuilder &b, Value buffer, Value index) {
-  auto type = cast<MemRefType>(buffer.getType());
-  SmallVector<OpFoldResult> offsets(type.getRank(), b.getIndexAttr(0));
-  SmallVector<OpFoldResult> steps(type.getRank(), b.getIndexAttr(1));
-  SmallVector<OpFoldResult> sizes =
-      memref::getMixedSizes(b, b.getLoc(), buffer);
-  offsets.front() = index;
-  sizes.front() = b.getIndexAttr(1);
-  MemRefType whole =
-      memref::SubViewOp::inferResultType(type, offsets, sizes, steps);
-  auto [strides, offset] = whole.getStridesAndOffset();
-  auto row = MemRefType::get(
-      whole.getShape().drop_front(), type.getElementType(),
-      b.getAttr<StridedLayoutAttr>(offset, ArrayRef(strides).drop_front()));
-  return memref::SubViewOp::create(b, row, buffer, offsets, sizes, steps);
-}
-
-/// `gpu.memcpy` has no strides, so the host loops over the contiguous parts.
-static void copyByRows(ImplicitLocOpBuilder b, Value source, Value target) {
-  while (!isContiguous(source) || !isContiguous(target)) {
-    Value zero = arith::ConstantIndexOp::create(b, 0);
-    Value one = arith::ConstantIndexOp::create(b, 1);
-    auto loop = scf::ForOp::create(
-        b, zero, b.createOrFold<memref::DimOp>(source, zero), one);
-    b.setInsertionPointToStart(loop.getBody());
-    source = getRow(b, source, loop.getInductionVar());
-    target = getRow(b, target, loop.getInductionVar());
-  }
-  startCopy(b, source, target);
-}
-
-void gpu_lowering::lowerSwaps(ModuleOp module, Swaps &swaps) {
-  SmallVector<SwapOpInterface> ops;
-  for (auto function : module.getOps<FunctionOpInterface>())
-    function.walk([&](SwapOpInterface swap) { ops.push_back(swap); });
-  for (SwapOpInterface swap : ops) {
-    ImplicitLocOpBuilder b(swap.getLoc(), swap);
-    Operation *wait = swap.getWait();
-    if (isContiguous(swap.getSource()) && isContiguous(swap.getTarget())) {
-      gpu::MemcpyOp copy = startCopy(b, swap.getSource(), swap.getTarget());
-      swaps[copy] = isa<SwapOutOp>(swap) ? ToHost : FromHost;
-      b.setInsertionPoint(wait);
-      gpu::WaitOp::create(b, wait->getLoc(), Type(), copy.getAsyncToken());
-    } else {
-      copyByRows(b, swap.getSource(), swap.getTarget());
-    }
-    wait->erase();
-    swap.erase();
-  }
 }
 
 namespace {

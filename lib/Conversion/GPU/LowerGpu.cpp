@@ -72,4 +72,5 @@ void LowerGpuPass::runOnOperation() {
   expandArithmetic(getOperation());
   for (ModuleOp module : modules)
     orderByTokens(module, swaps);
+  finishStridedCopies(swaps);
 }

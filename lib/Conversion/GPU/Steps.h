@@ -21,8 +21,17 @@ inline constexpr int64_t pageBytes = 4096;
 
 enum Direction : uint8_t { ToHost, FromHost };
 
-/// The copies that were swaps. Each has one use, a `gpu.wait`.
-using Swaps = llvm::DenseMap<mlir::Operation *, Direction>;
+struct Swaps {
+  /// The copies that were swaps. Each has one use, a `gpu.wait`.
+  llvm::DenseMap<mlir::Operation *, Direction> directions{};
+
+  /// A call of the runtime that is to go before a copy of no bytes.
+  struct Strided {
+    mlir::Operation *token, *callee;
+    llvm::SmallVector<mlir::Value> operands;
+  };
+  std::vector<Strided> strided;
+};
 
 /// What is in the host pool, where only the planned program shows it.
 struct HostOps {
@@ -64,7 +73,13 @@ mlir::gpu::MemcpyOp startCopy(mlir::ImplicitLocOpBuilder &b, mlir::Value source,
 void pin(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
 void unpin(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
 
+/// A pointer of LLVM's.
+mlir::Value getFirstElement(mlir::ImplicitLocOpBuilder &b, mlir::Value buffer);
+
 void lowerSwaps(mlir::ModuleOp module, Swaps &swaps);
+
+/// Once all copies have their tokens, gives the strided ones their streams.
+void finishStridedCopies(const Swaps &swaps);
 
 /// Lowers the allocations, copies and loads that are outside kernels.
 void lowerBuffers(mlir::ModuleOp module);

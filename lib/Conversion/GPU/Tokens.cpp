@@ -132,7 +132,7 @@ void BlockOrdering::run() {
         llvm::replace(inFlight, copy, Value());
       }
       op.erase();
-    } else if (auto swap = swaps.find(&op); swap != swaps.end()) {
+    } else if (auto swap = swaps.directions.find(&op); swap != swaps.directions.end()) {
       addSwap(cast<gpu::AsyncOpInterface>(op), swap->second);
     } else if (auto work = dyn_cast<gpu::AsyncOpInterface>(op)) {
       addCompute(work);

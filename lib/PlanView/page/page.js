@@ -316,6 +316,24 @@ function showStages() {
   }));
 }
 
+function showTable(section, entries, makeCells) {
+  select(section).hidden = !entries.length;
+  select(`${section} table`).replaceChildren(
+    ...entries.slice(0, MAX_ROWS).map((entry) => make("tr", "", ...makeCells(entry), makePlaceCell(entry.location))));
+}
+
+function showCauses() {
+  const { swaps: { tensors = [], nests = [] } = {}, unsplit = [] } = shown.function;
+  const number = (text) => make("td", "number", text);
+  showTable("#traffic", tensors, (each) => [
+    makeTextCell(each.name, each.type), number(formatBytes(each.bytes_from_host)),
+    number(formatBytes(each.bytes_to_host)), number(formatSeconds(each.stall))]);
+  showTable("#nests", [...nests].sort((a, b) => b.seconds - a.seconds), (each) => [
+    number(formatSeconds(each.seconds)), number(formatSeconds(each.stall)),
+    makeTextCell(each.waits_for === "link" ? "waits for the link" : "waits for compute")]);
+  showTable("#unsplit", unsplit, (each) => [makeTextCell(each.op), makeTextCell(each.reason)]);
+}
+
 function showLeftOut() {
   const { unplanned = [], not_counted: bytes } = shown.function;
   select("#unplanned").hidden = !unplanned.length;
@@ -336,6 +354,7 @@ function showPool() {
   showFigures();
   showMemory();
   showSwaps();
+  showCauses();
   showStages();
   showLeftOut();
   search();

@@ -19,8 +19,9 @@ using Role = tile::Split::Role;
 /// What starting an op on a slice costs, in scalar operations.
 static constexpr double workPerStart = 16;
 
-NestModel::NestModel(const Problem &problem, llvm::ArrayRef<OpId> lastUsers, OpId first,
-                     OpId root, llvm::function_ref<bool(ValueId)> isSlow)
+NestModel::NestModel(const Problem &problem, llvm::ArrayRef<OpId> lastUsers,
+                     OpId first, OpId root,
+                     llvm::function_ref<bool(ValueId)> isSlow)
     : problem(problem), graph(problem.graph), root(root) {
   llvm::SmallDenseMap<ValueId, size_t, 32> made;
   for (OpId id : llvm::seq_inclusive(first, root)) {
@@ -39,7 +40,8 @@ NestModel::NestModel(const Problem &problem, llvm::ArrayRef<OpId> lastUsers, OpI
         if (use.mayOverwrite && lastUsers[buffer] == id)
           overwritable.push_back(own->second);
       } else if (isSlow(buffer)) {
-        fetches.push_back({step, unsigned(index), use.value, problem.gathers.lookup({id, index})});
+        fetches.push_back({step, unsigned(index), use.value,
+                           problem.gathers.lookup({id, index})});
       }
     }
 
@@ -48,13 +50,17 @@ NestModel::NestModel(const Problem &problem, llvm::ArrayRef<OpId> lastUsers, OpI
         continue;
       made[result] = buffers.size();
       Home after = isSlow(result) ? Home::Slow : Home::Fast;
-      buffers.push_back({result, step, {}, lastUsers[result] > root ? after : Home::Either, overwritable});
+      buffers.push_back({result,
+                         step,
+                         {},
+                         lastUsers[result] > root ? after : Home::Either,
+                         overwritable});
     }
   }
 }
 
-std::optional<NestModel::Cut> NestModel::cut(const tile::Split &split,
-                                             tile::Split::Slicing &slicing) const {
+std::optional<NestModel::Cut>
+NestModel::cut(const tile::Split &split, tile::Split::Slicing &slicing) const {
   if (!split.settle(slicing))
     return std::nullopt;
   OpId last = split.getRoot();
@@ -69,16 +75,21 @@ std::optional<NestModel::Cut> NestModel::cut(const tile::Split &split,
     if (part.role != Role::Member)
       continue;
     part.axis = &split.getAxis(step.op);
-    part.share = std::min(double(split.getWindow(slicing, step.op).size) / double(part.axis->extent), 1.0);
+    part.share = std::min(double(split.getWindow(slicing, step.op).size) /
+                              double(part.axis->extent),
+                          1.0);
   }
 
   // What is needed after the loop has to be computed everywhere.
   for (const Buffer &buffer : buffers) {
     const Axis *axis = cut.parts[buffer.producer].axis;
     bool isOutput = buffer.homeAfter != Home::Either ||
-                    llvm::any_of(buffer.consumers, [&](size_t step) { return !cut.parts[step].axis; });
+                    llvm::any_of(buffer.consumers, [&](size_t step) {
+                      return !cut.parts[step].axis;
+                    });
     if (axis && isOutput && !axis->isDynamic &&
-        !split.getWindow(slicing, steps[buffer.producer].op).covers(axis->extent, cut.trips))
+        !split.getWindow(slicing, steps[buffer.producer].op)
+             .covers(axis->extent, cut.trips))
       return std::nullopt;
   }
 
@@ -91,10 +102,11 @@ std::optional<NestModel::Cut> NestModel::cut(const tile::Split &split,
     OpId op = steps[fetch.step].op;
     int64_t extent = graph.values[fetch.value].shape[access.dim];
     // An assembly fetches only the rows that fall into its window.
-    read = {int(access.dim),
-            graph.ops[op].isAssembly || part.axis->isDynamic
-                ? part.share * double(extent)
-                : double(split.getWindow(slicing, op).read(access, extent)->size)};
+    read = {
+        int(access.dim),
+        graph.ops[op].isAssembly || part.axis->isDynamic
+            ? part.share * double(extent)
+            : double(split.getWindow(slicing, op).read(access, extent)->size)};
   }
   return cut;
 }
@@ -111,12 +123,15 @@ bool NestModel::findDepths() {
       if (!part.axis)
         break;
       // The rows that an assembly copies vary, so it is not split there again.
-      uint64_t dim = graph.ops[step.op].isAssembly ? uint64_t(1) << part.axis->resultDims[0] % 64 : 0;
+      uint64_t dim = graph.ops[step.op].isAssembly
+                         ? uint64_t(1) << part.axis->resultDims[0] % 64
+                         : 0;
       if (std::exchange(splitDims, splitDims | dim) & dim)
         break;
     }
     for (size_t consumer : step.consumers)
-      if (const Step &later = steps[consumer]; !later.isBehind && later.depth < step.depth)
+      if (const Step &later = steps[consumer];
+          !later.isBehind && later.depth < step.depth)
         std::tie(step.depth, step.isBehind) = std::pair(later.depth, false);
   }
   return llvm::all_of(llvm::enumerate(cuts), [&](auto cut) {
@@ -129,7 +144,9 @@ size_t NestModel::getBegin(size_t step, size_t level) const {
   size_t depth = steps[step].depth;
   if (depth > level)
     return (level + 1) * steps.size();
-  return (steps[step].isBehind ? 2 * cuts.size() - depth : depth) * steps.size() + step;
+  return (steps[step].isBehind ? 2 * cuts.size() - depth : depth) *
+             steps.size() +
+         step;
 }
 
 size_t NestModel::getEnd(size_t step, size_t level) const {
@@ -170,7 +187,8 @@ struct Slice {
 
 void NestModel::addBuffers() {
   for (Buffer &buffer : buffers) {
-    size_t deepest = buffer.homeAfter == Home::Fast ? 0 : steps[buffer.producer].depth;
+    size_t deepest =
+        buffer.homeAfter == Home::Fast ? 0 : steps[buffer.producer].depth;
     for (size_t consumer : buffer.consumers)
       deepest = std::min(deepest, steps[consumer].depth);
     Slice slice(graph.values[buffer.value]);
@@ -184,18 +202,22 @@ void NestModel::addBuffers() {
     buffer.bytes = int64_t(llvm::alignTo(slice.getBytes(), problem.alignment));
     buffer.isOverwritten = false;
 
-    size_t begin = getBegin(buffer.producer, buffer.level);
-    buffer.end = buffer.homeAfter == Home::Fast ? changes.size() - 1
-                                                : getEnd(buffer.producer, buffer.level);
+    size_t begin = buffer.begin = getBegin(buffer.producer, buffer.level);
+    buffer.end = buffer.homeAfter == Home::Fast
+                     ? changes.size() - 1
+                     : getEnd(buffer.producer, buffer.level);
     for (size_t consumer : buffer.consumers)
       buffer.end = std::max(buffer.end, getEnd(consumer, buffer.level));
     // A loop gets a new buffer for its results, unless it adds to them.
     bool mayOverwrite = steps[buffer.producer].depth == buffer.level ||
                         cuts[buffer.level]->parts[buffer.producer].axis->isSum;
     for (size_t index : buffer.overwritable)
-      if (Buffer &old = buffers[index]; mayOverwrite && old.level == buffer.level &&
-          old.bytes == buffer.bytes && !std::exchange(old.isOverwritten, true)) {
+      if (Buffer &old = buffers[index];
+          mayOverwrite && old.level == buffer.level &&
+          old.bytes == buffer.bytes &&
+          !std::exchange(old.isOverwritten, true)) {
         begin = old.end;
+        buffer.begin = old.begin;
         bulk -= double(buffer.bytes);
         break;
       }
@@ -203,8 +225,9 @@ void NestModel::addBuffers() {
 
     if (buffer.homeAfter != Home::Slow)
       continue;
-    trips[buffer.level].store += problem.link.getSecondsOut(slice.getLinkBytes(problem.link));
-    trips[buffer.level].storedBytes += buffer.bytes;
+    trips[buffer.level].store +=
+        problem.link.getSecondsOut(slice.getLinkBytes(problem.link));
+    stored.push_back({buffer.level, buffer.begin, buffer.end, buffer.bytes});
   }
 }
 
@@ -217,37 +240,57 @@ void NestModel::addFetch(Fetch &fetch, int64_t heldBytes) {
       bytes *= cut->parts[fetch.step].share;
       rows *= cut->reads[index].dim < 0 ? cut->parts[fetch.step].share : 1;
     }
-    trips[depth].compute += rows * problem.link.getSecondsIn(int64_t(bytes / rows));
+    trips[depth].compute +=
+        rows * problem.link.getSecondsIn(int64_t(bytes / rows));
     fetch.bytes = 0;
     return;
   }
 
   // An assembly fetches straight into its result.
-  bool isDirect = op.isAssembly && (fetch.use == 0 || !op.uses[fetch.use].mayOverwrite);
+  bool isDirect =
+      op.isAssembly && (fetch.use == 0 || !op.uses[fetch.use].mayOverwrite);
   Slice slice(graph.values[fetch.value]);
   fetch.level = 0;
-  for (size_t level = 0; level < depth && (isDirect || slice.getBytes() > heldBytes); ++level) {
+  for (size_t level = 0;
+       level < depth && (isDirect || slice.getBytes() > heldBytes); ++level) {
     if (const Cut::Read &read = cuts[level]->reads[index]; read.dim >= 0) {
       slice.split(read.dim, read.size);
       fetch.level = level + 1;
     }
   }
   fetch.bytes = int64_t(llvm::alignTo(slice.getBytes(), problem.alignment));
-  if (!isDirect && llvm::any_of(llvm::ArrayRef(fetches).take_front(index), [&](const Fetch &other) {
-        return other.value == fetch.value && other.level == fetch.level && other.bytes == fetch.bytes;
-      }))
+  if (!isDirect && llvm::any_of(llvm::ArrayRef(fetches).take_front(index),
+                                [&](const Fetch &other) {
+                                  return other.value == fetch.value &&
+                                         other.level == fetch.level &&
+                                         other.bytes == fetch.bytes;
+                                }))
     return;
 
   Trip &trip = trips[fetch.level];
   trip.fetch += problem.link.getSecondsIn(slice.getLinkBytes(problem.link));
-  trip.fetchedBytes += fetch.bytes;
-  if (isDirect)
+  if (isDirect) {
+    const Buffer &result = *llvm::find_if(buffers, [&](const Buffer &buffer) { return buffer.producer == fetch.step; });
+    if (result.level == fetch.level && (fetched.empty() || fetched.back().begin != result.begin))
+      fetched.push_back({result.level, result.begin, result.end, result.bytes});
     return;
+  }
   size_t end = 0;
   for (const Fetch &other : fetches)
     if (other.value == fetch.value && steps[other.step].depth >= fetch.level)
       end = std::max(end, getEnd(other.step, fetch.level));
-  occupy(getBegin(fetch.step, fetch.level), end, fetch.bytes);
+  fetched.push_back({fetch.level, getBegin(fetch.step, fetch.level), end, fetch.bytes});
+  occupy(fetched.back().begin, end, fetch.bytes);
+}
+
+/// A buffer that a loop carries has two places, and keeps both for all of a trip.
+void NestModel::doubleBuffers(llvm::ArrayRef<Stay> stays, size_t level, int64_t sign) {
+  size_t begin = level * steps.size(), end = (2 * cuts.size() + 1 - level) * steps.size();
+  for (const Stay &stay : stays)
+    if (stay.level == level && level > 0) {
+      occupy(begin, end, 2 * sign * stay.bytes);
+      occupy(stay.begin, stay.end, -sign * stay.bytes);
+    }
 }
 
 /// A level of zero stands for copies that overlap nothing.
@@ -257,16 +300,18 @@ double NestModel::getSeconds(size_t fetchLevel, size_t storeLevel) const {
     const Trip &trip = trips[level];
     double ahead = level == fetchLevel ? trip.fetch : 0;
     double behind = level == storeLevel ? trip.store : 0;
-    double busy = trip.compute + loop + (trip.fetch - ahead) + (trip.store - behind);
-    loop = ahead + std::max(busy, ahead) +
-           double(cuts[level - 1]->trips - 2) * std::max({busy, ahead, behind}) +
-           std::max(busy, behind) + behind;
+    double busy =
+        trip.compute + loop + (trip.fetch - ahead) + (trip.store - behind);
+    loop =
+        ahead + std::max(busy, ahead) +
+        double(cuts[level - 1]->trips - 2) * std::max({busy, ahead, behind}) +
+        std::max(busy, behind) + behind;
   }
   return trips[0].fetch + trips[0].compute + loop + trips[0].store;
 }
 
-std::optional<NestModel::Prices> NestModel::price(llvm::ArrayRef<const Cut *> newCuts,
-                                                  int64_t heldBytes) {
+std::optional<NestModel::Prices>
+NestModel::price(llvm::ArrayRef<const Cut *> newCuts, int64_t heldBytes) {
   cuts = newCuts;
   if (!findDepths())
     return std::nullopt;
@@ -274,12 +319,15 @@ std::optional<NestModel::Prices> NestModel::price(llvm::ArrayRef<const Cut *> ne
   trips.assign(cuts.size() + 1, {});
   changes.assign(numPhases * steps.size() + 1, 0);
   bulk = 0;
+  fetched.clear();
+  stored.clear();
 
   for (auto [index, step] : llvm::enumerate(steps)) {
     double seconds = graph.ops[step.op].seconds;
     for (const Cut *cut : cuts.take_front(step.depth))
       seconds *= cut->parts[index].share;
-    trips[step.depth].compute += seconds + workPerStart * graph.secondsPerOperation;
+    trips[step.depth].compute +=
+        seconds + workPerStart * graph.secondsPerOperation;
   }
   addBuffers();
   for (Fetch &fetch : fetches)
@@ -291,38 +339,21 @@ std::optional<NestModel::Prices> NestModel::price(llvm::ArrayRef<const Cut *> ne
     storeLevel = trip.store > 0 && problem.mayOverlap ? level : storeLevel;
   }
 
-  // A buffer that is fetched ahead is there from the trip's start, and the next
-  // trip's beside it.
-  llvm::SmallVector<int64_t, 16> peaks(numPhases), peaksAhead(numPhases);
-  auto findPeaks = [&](llvm::MutableArrayRef<int64_t> byPhase) {
-    int64_t load = 0;
-    const int64_t *change = changes.data();
-    for (int64_t &peak : byPhase)
-      for (size_t step = 0; step < steps.size(); ++step)
-        peak = std::max(peak, load += *change++);
-  };
-  findPeaks(peaks);
-  for (const Fetch &fetch : fetches)
-    if (fetch.level == fetchLevel && fetchLevel > 0) {
-      changes[fetchLevel * steps.size()] += fetch.bytes;
-      changes[getBegin(fetch.step, fetchLevel)] -= fetch.bytes;
-    }
-  findPeaks(peaksAhead);
-
   Prices prices;
   prices.bulk = bulk;
-  for (bool ahead : {false, true})
-    for (bool behind : {false, true}) {
-      Price &price = prices.options[ahead][behind];
-      price.seconds = getSeconds(ahead ? fetchLevel : 0, behind ? storeLevel : 0);
-      for (auto [phase, peak] : llvm::enumerate(ahead ? peaksAhead : peaks)) {
-        auto addIfIn = [phase = phase, numPhases](size_t level, int64_t bytes) {
-          return level > 0 && level <= phase && phase < numPhases - level ? bytes : 0;
-        };
-        price.peak = std::max(price.peak,
-                              peak + addIfIn(ahead ? fetchLevel : 0, trips[fetchLevel].fetchedBytes) +
-                                  addIfIn(behind ? storeLevel : 0, trips[storeLevel].storedBytes));
-      }
-    }
+  auto note = [&](bool ahead, bool behind) {
+    Price &price = prices.options[ahead][behind];
+    price.seconds = getSeconds(ahead ? fetchLevel : 0, behind ? storeLevel : 0);
+    int64_t load = 0;
+    for (int64_t change : changes)
+      price.peak = std::max(price.peak, load += change);
+  };
+  note(/*ahead=*/false, /*behind=*/false);
+  doubleBuffers(fetched, fetchLevel, 1);
+  note(/*ahead=*/true, /*behind=*/false);
+  doubleBuffers(stored, storeLevel, 1);
+  note(/*ahead=*/true, /*behind=*/true);
+  doubleBuffers(fetched, fetchLevel, -1);
+  note(/*ahead=*/false, /*behind=*/true);
   return prices;
 }

@@ -58,7 +58,8 @@ public:
   };
 
   /// Nothing if a loop's last op is not inside the loops before it.
-  std::optional<Prices> price(llvm::ArrayRef<const Cut *> cuts, int64_t heldBytes);
+  std::optional<Prices> price(llvm::ArrayRef<const Cut *> cuts,
+                              int64_t heldBytes);
 
 private:
   /// An op that is not a view.
@@ -79,7 +80,9 @@ private:
     /// The buffers that it may take the place of.
     llvm::SmallVector<size_t, 2> overwritable;
     // For the nest that is being priced.
-    size_t level = 0, end = 0;
+    size_t level = 0;
+    /// It begins with the first of the buffers whose place it takes.
+    size_t begin = 0, end = 0;
     int64_t bytes = 0;
     bool isOverwritten = false;
   };
@@ -98,7 +101,12 @@ private:
   /// What one trip of a loop does, apart from the loop inside it.
   struct Trip {
     double compute = 0, fetch = 0, store = 0;
-    int64_t fetchedBytes = 0, storedBytes = 0;
+  };
+
+  /// The buffer of a fetch or a store, in its phases and steps.
+  struct Stay {
+    size_t level = 0, begin = 0, end = 0;
+    int64_t bytes = 0;
   };
 
   bool findDepths();
@@ -107,6 +115,7 @@ private:
   void occupy(size_t begin, size_t end, int64_t bytes);
   void addBuffers();
   void addFetch(Fetch &fetch, int64_t heldBytes);
+  void doubleBuffers(llvm::ArrayRef<Stay> stays, size_t level, int64_t sign);
   double getSeconds(size_t fetchLevel, size_t storeLevel) const;
 
   const Problem &problem;
@@ -123,6 +132,7 @@ private:
   /// innermost one, and those behind each loop. By phase and step, this is how
   /// the load changes.
   std::vector<int64_t> changes;
+  llvm::SmallVector<Stay, 8> fetched, stored;
   double bulk = 0;
 };
 

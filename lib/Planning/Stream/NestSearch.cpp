@@ -25,19 +25,21 @@ void Frontier::add(Nest nest) {
   llvm::erase_if(nests, [&](const Nest &other) {
     return other.peak >= nest.peak && other.seconds >= nest.seconds;
   });
-  auto place = llvm::partition_point(nests, [&](const Nest &other) { return other.peak < nest.peak; });
+  auto place = llvm::partition_point(
+      nests, [&](const Nest &other) { return other.peak < nest.peak; });
   nests.insert(place, std::move(nest));
 }
 
 const Nest *Frontier::getQuickest(int64_t room) const {
-  auto end = llvm::partition_point(nests, [&](const Nest &nest) { return nest.peak <= room; });
+  auto end = llvm::partition_point(
+      nests, [&](const Nest &nest) { return nest.peak <= room; });
   return end == nests.begin() ? nullptr : &*std::prev(end);
 }
 
-bool Frontier::isSearched(int64_t room) {
+bool Frontier::isSearched(int64_t room, int64_t tolerance) {
   // A search that failed has gone as far down as there is a way.
   if (llvm::any_of(rooms, [&](int64_t other) {
-        return other <= room ? other >= room - room / 4 : !getQuickest(other);
+        return getQuickest(room) ? std::abs(other - room) <= tolerance : other >= room && !getQuickest(other);
       }))
     return true;
   rooms.push_back(room);
@@ -94,7 +96,8 @@ private:
 
 const Cut *Climber::getCut(size_t ladder, size_t index) {
   Ladder::Rung &rung = ladders[ladder].rungs[index];
-  if (!std::exchange(rung.isKnown, true) && (rung.outer == 0 || getCut(ladder, rung.outer)))
+  if (!std::exchange(rung.isKnown, true) &&
+      (rung.outer == 0 || getCut(ladder, rung.outer)))
     rung.cut = model.cut(*rung.split, *rung.slicing);
   return rung.cut ? &*rung.cut : nullptr;
 }
@@ -103,8 +106,8 @@ const Cut *Climber::getCut(size_t ladder, size_t index) {
 bool Climber::move(Choice &choice, size_t ladder, int distance) {
   auto last = int(ladders[ladder].rungs.size() - 1);
   int from = int(choice.rungs[ladder]);
-  for (int rung = std::clamp(from + distance, 0, last); rung != from && rung <= last;
-       rung += distance > 0 ? 1 : -1)
+  for (int rung = std::clamp(from + distance, 0, last);
+       rung != from && rung <= last; rung += distance > 0 ? 1 : -1)
     if (rung == 0 || getCut(ladder, rung)) {
       choice.rungs[ladder] = rung;
       return true;
@@ -116,7 +119,8 @@ std::optional<NestModel::Prices> Climber::price(const Choice &choice) {
   llvm::SmallVector<const Cut *, 8> cuts;
   for (size_t ladder : choice.order) {
     size_t place = cuts.size();
-    for (size_t rung = choice.rungs[ladder]; rung != 0; rung = ladders[ladder].rungs[rung].outer)
+    for (size_t rung = choice.rungs[ladder]; rung != 0;
+         rung = ladders[ladder].rungs[rung].outer)
       cuts.insert(cuts.begin() + place, getCut(ladder, rung));
   }
 
@@ -126,7 +130,8 @@ std::optional<NestModel::Prices> Climber::price(const Choice &choice) {
       if (!prices || !frontier.isImprovedBy(prices->options[ahead][behind]))
         continue;
       auto [peak, seconds] = prices->options[ahead][behind];
-      frontier.add({llvm::map_to_vector<4>(cuts, [](const Cut *cut) { return cut->level; }),
+      frontier.add({llvm::map_to_vector<4>(
+                        cuts, [](const Cut *cut) { return cut->level; }),
                     choice.heldBytes, ahead, behind, peak, seconds});
     }
   return prices;
@@ -136,7 +141,8 @@ std::optional<NestModel::Prices> Climber::price(const Choice &choice) {
 /// the nest fits. Fails if it never does.
 bool Climber::descend(Choice &choice, bool overlaps) {
   auto getSize = [&](const NestModel::Prices &prices) {
-    return double(prices.options[overlaps][overlaps].peak) + prices.bulk / 4 + 1;
+    return double(prices.options[overlaps][overlaps].peak) + prices.bulk / 4 +
+           1;
   };
   for (NestModel::Prices current = *price(choice);;) {
     int64_t peak = current.options[overlaps][overlaps].peak;
@@ -152,7 +158,10 @@ bool Climber::descend(Choice &choice, bool overlaps) {
       if (saved <= 1e-3)
         return false;
       // The constant prefers large savings among steps that cost nothing.
-      double cost = (std::log(prices->options[overlaps][overlaps].seconds / seconds) + 0.01) / saved;
+      double cost =
+          (std::log(prices->options[overlaps][overlaps].seconds / seconds) +
+           0.01) /
+          saved;
       if (cost < lowest)
         std::tie(lowest, best) = std::pair(cost, std::pair(next, *prices));
       return true;
@@ -160,7 +169,9 @@ bool Climber::descend(Choice &choice, bool overlaps) {
     for (size_t ladder : llvm::seq(ladders.size())) {
       // The first slices of a double buffer save nothing.
       Choice next = choice;
-      for (int tries = 0; tries < 3 && move(next, ladder, peak / 4 > room ? 2 : 1) && !consider(next);)
+      for (int tries = 0; tries < 3 &&
+                          move(next, ladder, peak / 4 > room ? 2 : 1) &&
+                          !consider(next);)
         ++tries;
     }
     if (Choice next = choice; !best && std::exchange(next.heldBytes, 0) > 0)
@@ -177,18 +188,21 @@ void Climber::polish(Choice choice, int rounds) {
     if (std::optional<NestModel::Prices> prices = price(next))
       for (const auto &pair : prices->options)
         for (NestModel::Price option : pair)
-          seconds = option.peak <= room ? std::min(seconds, option.seconds) : seconds;
+          seconds =
+              option.peak <= room ? std::min(seconds, option.seconds) : seconds;
     return seconds;
   };
   double lowest = getSeconds(choice);
   for (bool improved = true; std::exchange(improved, false) && rounds-- > 0;) {
     Choice best = choice;
     // One that does not fit may do so with thinner slices along another axis.
-    auto consider = [&](const Choice &next, std::optional<size_t> grown = std::nullopt) {
+    auto consider = [&](const Choice &next,
+                        std::optional<size_t> grown = std::nullopt) {
       auto accept = [&](const Choice &candidate) {
         double seconds = getSeconds(candidate);
         if (seconds < lowest * 0.998) {
-          std::tie(lowest, best, improved) = std::tuple(seconds, candidate, true);
+          std::tie(lowest, best, improved) =
+              std::tuple(seconds, candidate, true);
         }
         return seconds < INFINITY;
       };
@@ -197,7 +211,8 @@ void Climber::polish(Choice choice, int rounds) {
       for (size_t ladder : llvm::seq(ladders.size())) {
         Choice thinner = next;
         for (int tries = 0; ladder != grown && tries < 3 &&
-                            move(thinner, ladder, tries + 1) && !accept(thinner);)
+                            move(thinner, ladder, tries + 1) &&
+                            !accept(thinner);)
           ++tries;
       }
     };
@@ -226,26 +241,31 @@ void Climber::polish(Choice choice, int rounds) {
 void Climber::run(bool isThorough) {
   Choice whole{llvm::SmallVector<size_t, 8>(ladders.size()),
                llvm::to_vector<8>(llvm::seq(ladders.size())), room / 64};
-  for (size_t turn = 0; turn < (isThorough ? std::max<size_t>(numParallel, 1) : 1); ++turn) {
+  for (size_t turn = 0;
+       turn < (isThorough ? std::max<size_t>(numParallel, 1) : 1); ++turn) {
     Choice choice = whole;
-    if (!descend(choice, /*overlaps=*/true) && !descend(choice, /*overlaps=*/false))
+    if (!descend(choice, /*overlaps=*/true) &&
+        !descend(choice, /*overlaps=*/false))
       return;
     polish(choice, isThorough ? 12 : 2);
     if (numParallel > 0)
-      std::rotate(&whole.order[0], &whole.order[numParallel - 1], &whole.order[0] + numParallel);
+      std::rotate(&whole.order[0], &whole.order[numParallel - 1],
+                  &whole.order[0] + numParallel);
   }
 }
 
-tile::Split &NestSearch::getSplit(OpId first, OpId root, OpId last, unsigned axis) {
+tile::Split &NestSearch::getSplit(OpId first, OpId root, OpId last,
+                                  unsigned axis) {
   if (root != currentRoot || first > currentFirst)
     numSplits = 0;
   currentRoot = root;
   currentFirst = first;
 
-  auto split = llvm::find_if(llvm::make_range(splits.begin(), splits.begin() + numSplits),
-                             [&](const tile::Split &known) {
-                               return known.getRoot() == last && known.getAxisIndex(last) == axis;
-                             });
+  auto split = llvm::find_if(
+      llvm::make_range(splits.begin(), splits.begin() + numSplits),
+      [&](const tile::Split &known) {
+        return known.getRoot() == last && known.getAxisIndex(last) == axis;
+      });
   if (split == splits.begin() + numSplits) {
     if (numSplits == splits.size())
       splits.emplace_back(problem.graph);
@@ -264,7 +284,8 @@ static OpId findLastHeavyOp(const model::Graph &graph, OpId first, OpId root) {
   for (OpId id : llvm::seq_inclusive(first, root)) {
     const model::Op &op = graph.ops[id];
     if (op.work < most / 3 ||
-        llvm::none_of(op.axes, [](const model::Axis &axis) { return axis.isSum; }))
+        llvm::none_of(
+            op.axes, [](const model::Axis &axis) { return axis.isSum; }))
       continue;
     last = id;
     most = std::max(most, op.work);
@@ -272,8 +293,9 @@ static OpId findLastHeavyOp(const model::Graph &graph, OpId first, OpId root) {
   return last;
 }
 
-void NestSearch::run(OpId first, OpId root, llvm::function_ref<bool(ValueId)> isSlow,
-                     int64_t room, bool isThorough, Frontier &frontier) {
+void NestSearch::run(OpId first, OpId root,
+                     llvm::function_ref<bool(ValueId)> isSlow, int64_t room,
+                     bool isThorough, Frontier &frontier) {
   std::vector<Ladder> ladders;
   auto addRungs = [&](OpId last, unsigned axis) {
     std::vector<Ladder::Rung> &rungs = ladders.back().rungs;
@@ -305,5 +327,6 @@ void NestSearch::run(OpId first, OpId root, llvm::function_ref<bool(ValueId)> is
     addSums(heavy);
 
   NestModel model(problem, lastUsers, first, root, isSlow);
-  Climber(model, std::move(ladders), numParallel, room, frontier).run(isThorough);
+  Climber(model, std::move(ladders), numParallel, room, frontier)
+      .run(isThorough);
 }

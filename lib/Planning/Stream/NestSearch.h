@@ -24,7 +24,7 @@ public:
   const Nest &getSmallest() const { return nests.front(); }
 
   /// Whether a search for about this room has been made. Notes one if not.
-  bool isSearched(int64_t room);
+  bool isSearched(int64_t room, int64_t tolerance);
 
 private:
   /// Smallest first.
@@ -32,9 +32,9 @@ private:
   llvm::SmallVector<int64_t, 4> rooms;
 };
 
-/// Searches the sizes and the order of a run's loops. They split the axes of its
-/// last op, and inside those the sums of its last heavy op, so that a sum is
-/// complete before the ops that follow it run.
+/// Searches the sizes and the order of a run's loops. They split the axes of
+/// its last op, and inside those the sums of its last heavy op, so that a sum
+/// is complete before the ops that follow it run.
 class NestSearch {
 public:
   NestSearch(const Problem &problem, llvm::ArrayRef<OpId> lastUsers)

@@ -7,7 +7,9 @@
 #ifndef STOW_PLANNING_STREAM_PLANNER_H
 #define STOW_PLANNING_STREAM_PLANNER_H
 
-#include "Planning/Stream/Problem.h"
+#include "Planning/Stream/NestSearch.h"
+
+#include "llvm/ADT/Hashing.h"
 
 namespace stow::stream {
 
@@ -33,9 +35,13 @@ struct Plan {
   std::optional<OpId> largest;
 };
 
+/// The nests that have been found for runs of each shape. Models repeat their
+/// blocks, and one is planned for several capacities.
+using KnownNests = llvm::DenseMap<llvm::hash_code, Frontier>;
+
 /// Finds the quickest way to run the graph within `capacity` fast bytes, or
 /// else within as few as it can. Time is linear in the number of ops.
-Plan planStreams(const Problem &problem, int64_t capacity);
+Plan planStreams(const Problem &problem, int64_t capacity, KnownNests &known);
 
 } // namespace stow::stream
 

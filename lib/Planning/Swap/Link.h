@@ -23,7 +23,10 @@ struct Link {
 
   /// The bytes that take as long as `bytes` do in runs of `run`.
   int64_t addBursts(int64_t bytes, int64_t run) const {
-    return run <= 0 || run >= burst ? bytes : int64_t(std::min(double(bytes) * double(burst) / double(run), 1e18));
+    return run <= 0 || run >= burst
+               ? bytes
+               : int64_t(std::min(double(bytes) * double(burst) / double(run),
+                                  1e18));
   }
 
   double getSecondsOut(int64_t bytes) const {

@@ -189,7 +189,7 @@ static llvm::hash_code hashBody(const Graph &graph, const Loop &loop) {
     for (const Use &use : op.uses) {
       const Value &value = graph.values[use.value];
       hash =
-          llvm::hash_combine(hash, value.type, use.mayOverwrite,
+          llvm::hash_combine(hash, llvm::ArrayRef(value.shape), value.bytes, use.mayOverwrite,
                              std::max(value.producer.value_or(-1) - first, -1));
     }
   }
@@ -307,12 +307,15 @@ bool Planner::solve(int64_t target, double slack) {
 
 /// The bytes at an op that no loop round it could do without.
 int64_t Planner::countWholeBytes(OpId id) const {
-  auto isSplit = [&](OpId op) { return !graph.ops[op].axes.empty() || graph.ops[op].isView; };
+  auto isSplit = [&](OpId op) {
+    return !graph.ops[op].axes.empty() || graph.ops[op].isView;
+  };
   int64_t bytes = loads.before[id];
   llvm::SmallDenseSet<ValueId> seen;
   for (const Use &use : graph.ops[id].uses)
     if (ValueId buffer = graph.values[use.value].buffer;
-        loads.ownBytes[buffer] != 0 && isSplit(*graph.values[buffer].producer) &&
+        loads.ownBytes[buffer] != 0 &&
+        isSplit(*graph.values[buffer].producer) &&
         isSplit(loads.lastUser[buffer]) && seen.insert(buffer).second)
       bytes -= loads.ownBytes[buffer];
   for (ValueId result : graph.ops[id].results)
