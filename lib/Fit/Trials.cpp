@@ -192,6 +192,7 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
       done.walk([](FunctionOpInterface function) {
         function->removeAttr(sparesDonated);
       });
+  LDBG(2) << *copy;
   trial.bufferized = std::move(copy);
   return &trial;
 }
