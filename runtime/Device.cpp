@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
 
 using namespace stow::cuda;
 
@@ -130,7 +131,8 @@ static Lane getLane(const void *target, const void *source) {
   return from == pinnedMemory && to == deviceMemory ? FromHost : Compute;
 }
 
-void Device::copy(void *target, const void *source, size_t bytes, Sequence &sequence) {
+void Device::copy(void *target, const void *source, size_t bytes,
+                  Sequence &sequence) {
   if (bytes == 0 || target == source)
     return;
   issue(getLane(target, source), sequence, [&](Stream stream) {
@@ -138,7 +140,8 @@ void Device::copy(void *target, const void *source, size_t bytes, Sequence &sequ
   });
 }
 
-void Device::copy(char *target, const char *source, int64_t width, Repeat rows, Repeat planes, Sequence &sequence) {
+void Device::copy(char *target, const char *source, int64_t width, Repeat rows,
+                  Repeat planes, Sequence &sequence) {
   if (width <= 0 || rows.count <= 0 || planes.count <= 0)
     return;
   if (rows.count == 1)
@@ -149,12 +152,15 @@ void Device::copy(char *target, const char *source, int64_t width, Repeat rows, 
   // The driver takes only rows that go upwards, and planes of whole rows.
   auto fits = [&](int64_t pitch, int64_t planeStep) {
     return width <= pitch && pitch <= INT32_MAX &&
-           (planes.count == 1 || (planeStep % pitch == 0 && planeStep / pitch >= rows.count));
+           (planes.count == 1 ||
+            (planeStep % pitch == 0 && planeStep / pitch >= rows.count));
   };
-  if (!fits(rows.targetStep, planes.targetStep) || !fits(rows.sourceStep, planes.sourceStep)) {
+  if (!fits(rows.targetStep, planes.targetStep) ||
+      !fits(rows.sourceStep, planes.sourceStep)) {
     Repeat outer = std::exchange(planes.count == 1 ? rows : planes, {1, 0, 0});
     for (int64_t index = 0; index < outer.count; ++index)
-      copy(target + index * outer.targetStep, source + index * outer.sourceStep, width, rows, planes, sequence);
+      copy(target + index * outer.targetStep, source + index * outer.sourceStep,
+           width, rows, planes, sequence);
     return;
   }
 
@@ -165,9 +171,11 @@ void Device::copy(char *target, const char *source, int64_t width, Repeat rows, 
     end.rows = planes.count == 1 ? rows.count : planeStep / pitch;
     return end;
   };
-  BoxCopy box{describe(source, rows.sourceStep, planes.sourceStep), describe(target, rows.targetStep, planes.targetStep),
+  BoxCopy box{describe(source, rows.sourceStep, planes.sourceStep),
+              describe(target, rows.targetStep, planes.targetStep),
               size_t(width), size_t(rows.count), size_t(planes.count)};
-  issue(getLane(target, source), sequence, [&](Stream stream) { driver().copyBox(&box, stream); });
+  issue(getLane(target, source), sequence,
+        [&](Stream stream) { driver().copyBox(&box, stream); });
 }
 
 Session::Session(Purpose purpose)

@@ -87,11 +87,13 @@ public:
   /// A copy between pinned and device memory takes the lane of its direction.
   void copy(void *target, const void *source, size_t bytes, Sequence &sequence);
 
-  /// How often a strided copy repeats what lies inside, and how many bytes apart.
+  /// How often a strided copy repeats what lies inside, and how many bytes
+  /// apart.
   struct Repeat {
     int64_t count, targetStep, sourceStep;
   };
-  void copy(char *target, const char *source, int64_t width, Repeat rows, Repeat planes, Sequence &sequence);
+  void copy(char *target, const char *source, int64_t width, Repeat rows,
+            Repeat planes, Sequence &sequence);
 
   /// Calls `enqueue` with the stream on which `sequence` goes on.
   template <typename Enqueue>

@@ -144,8 +144,10 @@ void mgpuMemcpy(void *target, const void *source, size_t bytes,
 }
 
 /// Stowage's own addition to upstream's entry points. Steps are in bytes.
-void stowGpuCopyStrided(char *target, const char *source, int64_t width, int64_t rows, int64_t targetRowStep,
-                        int64_t sourceRowStep, int64_t planes, int64_t targetPlaneStep, int64_t sourcePlaneStep,
+void stowGpuCopyStrided(char *target, const char *source, int64_t width,
+                        int64_t rows, int64_t targetRowStep,
+                        int64_t sourceRowStep, int64_t planes,
+                        int64_t targetPlaneStep, int64_t sourcePlaneStep,
                         Sequence *stream) {
   Session()->copy(target, source, width, {rows, targetRowStep, sourceRowStep},
                   {planes, targetPlaneStep, sourcePlaneStep}, *stream);

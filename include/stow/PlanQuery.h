@@ -45,8 +45,9 @@ struct PlannedSlot {
   /// The most bytes that the buffer takes.
   int64_t size = 0;
 
-  /// Trip `t` of the loop round the op takes the offset `turns[t % turns.size()]`,
-  /// as the halves of a double buffer do. Empty if only addresses tell.
+  /// Trip `t` of the loop round the op takes the offset `turns[t %
+  /// turns.size()]`, as the halves of a double buffer do. Empty if only
+  /// addresses tell.
   llvm::SmallVector<int64_t, 3> turns;
 };
 

@@ -63,9 +63,12 @@ static void measureStages(const Trials &trials, const Trial &trial,
 
 static std::string explain(const tile::Limit &limit) {
   using Cause = tile::Limit::Cause;
-  std::string rest = limit.wholeBytes == 0 ? std::string() :
-      llvm::formatv("; {0} of the {1} bytes there stay beside its slices",
-                    limit.wholeBytes, limit.bytes).str();
+  std::string rest =
+      limit.wholeBytes == 0
+          ? std::string()
+          : llvm::formatv("; {0} of the {1} bytes there stay beside its slices",
+                          limit.wholeBytes, limit.bytes)
+                .str();
   switch (limit.cause) {
   case Cause::Barrier:
     return "it is a call, has side effects, or is marked to stay as it is";
@@ -112,17 +115,21 @@ static void readTarget(ModuleOp module, FitSettings &options) {
 static LogicalResult refuseTrial(Refusal refusal, const SearchResult &result,
                                  const FitSettings &options,
                                  const StageLog &log) {
-  if (refusal.leastBudget && options.insertsSwaps && !result.best->trial->decisions.streams &&
+  if (refusal.leastBudget && options.insertsSwaps &&
+      !result.best->trial->decisions.streams &&
       refusal.pool != findHostPool(refusal.plan->pools))
     explainSwapLimits(refusal, result.best->source, options.planner,
                       options.swaps);
   const Trial &trial = *result.best->trial;
   if (trial.decisions.streams && !trial.tiles.limits.empty()) {
-    const TileLimit &largest = *llvm::max_element(trial.tiles.limits, [](const TileLimit &a, const TileLimit &b) {
-      return a.limit.bytes < b.limit.bytes;
-    });
-    refusal.cause = llvm::formatv("with all else streamed, '{0}' of type {1} needs {2} bytes: {3}", largest.name,
-                                  largest.signature, largest.limit.bytes, explain(largest.limit));
+    const TileLimit &largest = *llvm::max_element(
+        trial.tiles.limits, [](const TileLimit &a, const TileLimit &b) {
+          return a.limit.bytes < b.limit.bytes;
+        });
+    refusal.cause = llvm::formatv(
+        "with all else streamed, '{0}' of type {1} needs {2} bytes: {3}",
+        largest.name, largest.signature, largest.limit.bytes,
+        explain(largest.limit));
     refusal.notes = {{largest.location, "the op that needs most"}};
   }
   if (const Candidate *other = result.withoutEvictions)

@@ -112,7 +112,8 @@ LogicalResult Trials::bufferize(Trial &trial, ModuleOp copy) {
       return failure();
     rotateLoops(copy);
     // Some of the bytes go to the gaps between buffers.
-    overlapNests(copy, *bytes - *bytes / 8, getPools(module, options.planner).front().alignment);
+    overlapNests(copy, *bytes - *bytes / 8,
+                 getPools(module, options.planner).front().alignment);
   }
   if (options.preparesGpu)
     prepareForGpu(copy);
@@ -162,11 +163,13 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
   }
   if (decisions.streams) {
     copy = untiled.clone();
-    tiles = streamFunctions(
-        *copy, {*decisions.streams,
-                getPools(module, options.planner).front().alignment,
-                llvm::is_contained(options.onHost, OnHost::Constants),
-                !options.swaps.solver.isSerial}, knownNests);
+    tiles =
+        streamFunctions(*copy,
+                        {*decisions.streams,
+                         getPools(module, options.planner).front().alignment,
+                         llvm::is_contained(options.onHost, OnHost::Constants),
+                         !options.swaps.solver.isSerial},
+                        knownNests);
   }
   if (tiles.loops.empty())
     decisions.tiles.reset();

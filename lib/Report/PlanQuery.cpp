@@ -72,7 +72,9 @@ void PlanQuery::findArenas(FunctionOpInterface function) {
 static SmallVector<int64_t, 4> getStrides(MemRefType type) {
   SmallVector<int64_t, 4> strides;
   int64_t offset = 0;
-  return succeeded(type.getStridesAndOffset(strides, offset)) ? strides : SmallVector<int64_t, 4>();
+  return succeeded(type.getStridesAndOffset(strides, offset))
+             ? strides
+             : SmallVector<int64_t, 4>();
 }
 
 PlanQuery::PlanQuery(Operation *function) {
@@ -105,7 +107,10 @@ PlanQuery::PlanQuery(Operation *function) {
     MemRefType dense =
         MemRefType::Builder(swap.getSource().getType()).setLayout({});
     swaps.push_back({swap, swap.getWait(), isToHost, isToHost ? source : target,
-                     isToHost ? target : source, getByteSize(dense, layout), dense.getShape(), getStrides(swap.getSource().getType()), getStrides(swap.getTarget().getType()), swap.getCondition()});
+                     isToHost ? target : source, getByteSize(dense, layout),
+                     dense.getShape(), getStrides(swap.getSource().getType()),
+                     getStrides(swap.getTarget().getType()),
+                     swap.getCondition()});
   });
 }
 

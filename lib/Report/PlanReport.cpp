@@ -127,7 +127,8 @@ void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
       printSection("traffic of @" + name, formatTraffic(swaps->timing));
       printSection("nests of @" + name, formatNests(swaps->timing));
     }
-    printSection("not split further in @" + name,
+    printSection(
+        "not split further in @" + name,
         llvm::map_to_vector(log.getUnsplit(name), [](const view::Unsplit &it) {
           return "'" + it.op + "'" +
                  (it.location.empty() ? "" : " at " + it.location) + ": " +

@@ -32,15 +32,19 @@ std::vector<view::Traffic> stow::describeTraffic(const Timing &timing) {
     Value host = getViewRoot(copy.op->getOperand(isToHost));
     view::Traffic &traffic = byBuffer[host];
     if (traffic.name.empty())
-      traffic = {getName(host), llvm::formatv("{0}", host.getType()), formatPlace(host.getLoc())};
+      traffic = {getName(host), llvm::formatv("{0}", host.getType()),
+                 formatPlace(host.getLoc())};
     (isToHost ? traffic.bytesToHost : traffic.bytesFromHost) += copy.totalBytes;
     traffic.stall += copy.totalStall;
   }
 
   auto order = llvm::to_vector(llvm::seq(byBuffer.size()));
-  auto getEntry = [&](size_t index) -> view::Traffic & { return byBuffer.begin()[index].second; };
+  auto getEntry = [&](size_t index) -> view::Traffic & {
+    return byBuffer.begin()[index].second;
+  };
   llvm::stable_sort(order, [&](size_t a, size_t b) {
-    return getEntry(a).bytesToHost + getEntry(a).bytesFromHost > getEntry(b).bytesToHost + getEntry(b).bytesFromHost;
+    return getEntry(a).bytesToHost + getEntry(a).bytesFromHost >
+           getEntry(b).bytesToHost + getEntry(b).bytesFromHost;
   });
   std::vector<view::Traffic> sorted;
   llvm::append_range(sorted, llvm::map_range(order, getEntry));
@@ -62,7 +66,8 @@ std::vector<view::Nest> stow::describeNests(const Timing &timing) {
   CostModel costs(stalls.front().first);
   std::vector<view::Nest> nests;
   for (auto [loop, stall] : stalls)
-    nests.push_back({formatPlace(loop->getLoc()), costs.getSeconds(loop) + stall, stall});
+    nests.push_back(
+        {formatPlace(loop->getLoc()), costs.getSeconds(loop) + stall, stall});
   return nests;
 }
 
@@ -74,23 +79,30 @@ SmallVector<std::string> stow::formatTraffic(const Timing &timing) {
   std::vector<view::Traffic> all = describeTraffic(timing);
   SmallVector<std::string> lines;
   for (const view::Traffic &it : ArrayRef(all).take_front(maxBuffersShown))
-    lines.push_back(llvm::formatv("{0}, {1}: {2:f0} bytes fetched, {3:f0} stored, stalls {4}{5}", it.name, it.type,
-                                  it.bytesFromHost, it.bytesToHost, formatSeconds(it.stall), formatAt(it.location)));
+    lines.push_back(llvm::formatv(
+        "{0}, {1}: {2:f0} bytes fetched, {3:f0} stored, stalls {4}{5}", it.name,
+        it.type, it.bytesFromHost, it.bytesToHost, formatSeconds(it.stall),
+        formatAt(it.location)));
   if (all.size() > maxBuffersShown)
-    lines.push_back(llvm::formatv("and {0} with less", all.size() - maxBuffersShown));
+    lines.push_back(
+        llvm::formatv("and {0} with less", all.size() - maxBuffersShown));
   return lines;
 }
 
 SmallVector<std::string> stow::formatNests(const Timing &timing) {
   std::vector<view::Nest> all = describeNests(timing);
   llvm::sort(all, [](const view::Nest &a, const view::Nest &b) {
-    return std::tie(b.seconds, b.stall, a.location) < std::tie(a.seconds, a.stall, b.location);
+    return std::tie(b.seconds, b.stall, a.location) <
+           std::tie(a.seconds, a.stall, b.location);
   });
   SmallVector<std::string> lines;
   for (const view::Nest &it : ArrayRef(all).take_front(maxBuffersShown))
-    lines.push_back(llvm::formatv("{0}, stalls {1}, waits for {2}{3}", formatSeconds(it.seconds), formatSeconds(it.stall),
-                                  it.waitsForLink() ? "the link" : "compute", formatAt(it.location)));
+    lines.push_back(llvm::formatv(
+        "{0}, stalls {1}, waits for {2}{3}", formatSeconds(it.seconds),
+        formatSeconds(it.stall), it.waitsForLink() ? "the link" : "compute",
+        formatAt(it.location)));
   if (all.size() > maxBuffersShown)
-    lines.push_back(llvm::formatv("and {0} quicker ones", all.size() - maxBuffersShown));
+    lines.push_back(
+        llvm::formatv("and {0} quicker ones", all.size() - maxBuffersShown));
   return lines;
 }

@@ -60,7 +60,10 @@ static bool isNarrowable(linalg::LinalgOp op, CostModel &costs) {
     while (value.getDefiningOp() && isTensorView(value.getDefiningOp()))
       value = value.getDefiningOp()->getOperand(0);
     // What is updated in place would have to be copied for the late reader.
-    if (llvm::any_of(value.getUses(), [&](OpOperand &other) { return other.getOwner() != op && getResultFor(other); }) &&
+    if (llvm::any_of(value.getUses(),
+                     [&](OpOperand &other) {
+                       return other.getOwner() != op && getResultFor(other);
+                     }) &&
         !value.getDefiningOp<tensor::EmptyOp>())
       keptBytes += Sizes::maxTensorBytes;
     if (Operation *source = value.getDefiningOp();

@@ -23,16 +23,22 @@ static constexpr StringLiteral slowMark = "stow.slow";
 bool stow::carriesInPlace(Operation *op) {
   auto loop = dyn_cast<scf::WhileOp>(op);
   return isa<scf::ForOp>(op) ||
-         (loop && llvm::equal(loop.getConditionOp().getArgs(), loop.getBeforeArguments()));
+         (loop && llvm::equal(loop.getConditionOp().getArgs(),
+                              loop.getBeforeArguments()));
 }
 
 /// What a loop's argument or result starts as, or null.
 static Value getInit(Value carried) {
   auto argument = dyn_cast<BlockArgument>(carried);
-  Operation *loop = argument ? argument.getOwner()->getParentOp() : carried.getDefiningOp();
-  unsigned fromEnd = argument ? argument.getOwner()->getNumArguments() - argument.getArgNumber()
-                              : loop->getNumResults() - cast<OpResult>(carried).getResultNumber();
-  return carriesInPlace(loop) ? loop->getOperand(loop->getNumOperands() - fromEnd) : Value();
+  Operation *loop =
+      argument ? argument.getOwner()->getParentOp() : carried.getDefiningOp();
+  unsigned fromEnd =
+      argument
+          ? argument.getOwner()->getNumArguments() - argument.getArgNumber()
+          : loop->getNumResults() - cast<OpResult>(carried).getResultNumber();
+  return carriesInPlace(loop)
+             ? loop->getOperand(loop->getNumOperands() - fromEnd)
+             : Value();
 }
 
 bool Homes::isSlow(Value tensor) {

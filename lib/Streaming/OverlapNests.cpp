@@ -32,7 +32,9 @@ public:
   void awaitLate(SwapOutOp swap);
 
 private:
-  int64_t getBytes(Value buffer) { return int64_t(llvm::alignTo(sizes.getBytes(buffer), alignment)); }
+  int64_t getBytes(Value buffer) {
+    return int64_t(llvm::alignTo(sizes.getBytes(buffer), alignment));
+  }
   size_t findLastUse(Value buffer) const;
   bool findSetUp(Operation *op, SetVector<Operation *> &setUp) const;
   bool takeRoom(size_t position, int64_t bytes);
@@ -61,15 +63,17 @@ size_t Overlapper::findLastUse(Value buffer) const {
 }
 
 Overlapper::Overlapper(Block &block, int64_t capacity, int64_t alignment)
-    : block(block), capacity(capacity), alignment(alignment), sizes(block.getParentOp()) {
+    : block(block), capacity(capacity), alignment(alignment),
+      sizes(block.getParentOp()) {
   for (Operation &op : block)
     positions.try_emplace(&op, positions.size());
   loads.resize(positions.size() + 1);
   SymbolTableCollection symbols;
   for (Operation &op : block)
     for (Value buffer : op.getResults())
-      if (isa<MemRefType>(buffer.getType()) && !buffer.use_empty() && getViewRoot(buffer) == buffer &&
-          !isa<memref::GetGlobalOp>(op) && !isOnHost(buffer, symbols)) {
+      if (isa<MemRefType>(buffer.getType()) && !buffer.use_empty() &&
+          getViewRoot(buffer) == buffer && !isa<memref::GetGlobalOp>(op) &&
+          !isOnHost(buffer, symbols)) {
         loads[positions[&op]] += getBytes(buffer);
         loads[findLastUse(buffer) + 1] -= getBytes(buffer);
       }
@@ -94,17 +98,24 @@ static bool mayRunBeside(Operation *op, SwapOpInterface swap) {
     return false;
 
   bool isFetch = isa<SwapInOp>(swap);
-  Value host = getViewRoot(swap->getOperand(!isFetch)), device = getViewRoot(swap->getOperand(isFetch));
+  Value host = getViewRoot(swap->getOperand(!isFetch)),
+        device = getViewRoot(swap->getOperand(isFetch));
   if (isa<SwapOpInterface>(op) && !(isFetch && isa<SwapInOp>(op))) {
     Value other = getViewRoot(op->getOperand(isa<SwapOutOp>(op)));
-    if (other == host || (isa<BlockArgument>(other) && isa<BlockArgument>(host)))
+    if (other == host ||
+        (isa<BlockArgument>(other) && isa<BlockArgument>(host)))
       return false;
   }
   return !op->walk([&](Operation *inner) {
-              return llvm::any_of(inner->getOperands(), [&](Value operand) {
-                       return isa<BaseMemRefType>(operand.getType()) && getViewRoot(operand) == device &&
-                              (isFetch || mayWrite(inner, operand));
-                     }) ? WalkResult::interrupt() : WalkResult::advance();
+              return llvm::any_of(
+                         inner->getOperands(),
+                         [&](Value operand) {
+                           return isa<BaseMemRefType>(operand.getType()) &&
+                                  getViewRoot(operand) == device &&
+                                  (isFetch || mayWrite(inner, operand));
+                         })
+                         ? WalkResult::interrupt()
+                         : WalkResult::advance();
             }).wasInterrupted();
 }
 
@@ -115,7 +126,8 @@ bool Overlapper::findSetUp(Operation *op, SetVector<Operation *> &setUp) const {
     if (Operation *source = operand.getDefiningOp();
         source && !setUp.contains(source) &&
         (setUp.size() > maxOps || source->getNumRegions() > 0 ||
-         !(isPure(source) || isa<memref::AllocOp>(source)) || !findSetUp(source, setUp)))
+         !(isPure(source) || isa<memref::AllocOp>(source)) ||
+         !findSetUp(source, setUp)))
       return false;
   setUp.insert(op);
   return true;
@@ -123,7 +135,8 @@ bool Overlapper::findSetUp(Operation *op, SetVector<Operation *> &setUp) const {
 
 void Overlapper::startEarly(SwapInOp swap) {
   SetVector<Operation *> moved;
-  Operation *alloc = getViewRoot(swap.getTarget()).getDefiningOp<memref::AllocOp>();
+  Operation *alloc =
+      getViewRoot(swap.getTarget()).getDefiningOp<memref::AllocOp>();
   if (!alloc || !findSetUp(swap, moved))
     return;
 
@@ -134,7 +147,8 @@ void Overlapper::startEarly(SwapInOp swap) {
     Operation *op = place->getPrevNode();
     if (!op || isa<SwapInOp>(op) || !mayRunBeside(op, swap))
       break;
-    while (covered > positions[op] && takeRoom(covered - 1, getBytes(alloc->getResult(0))))
+    while (covered > positions[op] &&
+           takeRoom(covered - 1, getBytes(alloc->getResult(0))))
       --covered;
     if (covered > positions[op])
       break;
@@ -151,13 +165,17 @@ void Overlapper::startEarly(SwapInOp swap) {
 
 void Overlapper::awaitLate(SwapOutOp swap) {
   Value device = getViewRoot(swap.getSource());
-  Operation *wait = cast<SwapOpInterface>(*swap).getWait(), *place = wait->getNextNode();
+  Operation *wait = cast<SwapOpInterface>(*swap).getWait(),
+            *place = wait->getNextNode();
   // What else may name the buffer is not followed here.
   if (!isa_and_present<memref::AllocOp, scf::ForOp>(device.getDefiningOp()))
     return;
   size_t covered = findLastUse(device);
-  for (size_t distance = 0; distance < maxDistance && place != &block.back() && mayRunBeside(place, swap); ++distance) {
-    while (covered < positions[place] && takeRoom(covered + 1, getBytes(device)))
+  for (size_t distance = 0; distance < maxDistance && place != &block.back() &&
+                            mayRunBeside(place, swap);
+       ++distance) {
+    while (covered < positions[place] &&
+           takeRoom(covered + 1, getBytes(device)))
       ++covered;
     if (covered < positions[place])
       break;

@@ -83,13 +83,19 @@ bool Rotation::followsFromTrip(Value value, Value buffer) {
 static bool haveDisjointTargets(ArrayRef<Operation *> swaps) {
   SmallVector<memref::SubViewOp> parts;
   for (Operation *op : swaps) {
-    auto part = isa<SwapInOp>(op) ? op->getOperand(1).getDefiningOp<memref::SubViewOp>() : nullptr;
-    if (!part || !part.hasUnitStride() || !llvm::all_of(parts, [&](memref::SubViewOp earlier) {
+    auto part = isa<SwapInOp>(op)
+                    ? op->getOperand(1).getDefiningOp<memref::SubViewOp>()
+                    : nullptr;
+    if (!part || !part.hasUnitStride() ||
+        !llvm::all_of(parts, [&](memref::SubViewOp earlier) {
           return earlier.getSource() == part.getSource() &&
-                 llvm::any_of(llvm::zip(earlier.getStaticOffsets(), earlier.getStaticSizes(), part.getStaticOffsets()),
+                 llvm::any_of(llvm::zip(earlier.getStaticOffsets(),
+                                        earlier.getStaticSizes(),
+                                        part.getStaticOffsets()),
                               [](auto dim) {
                                 auto [offset, size, next] = dim;
-                                return std::min(offset, size) >= 0 && offset + size <= next;
+                                return std::min(offset, size) >= 0 &&
+                                       offset + size <= next;
                               });
         }))
       return false;
@@ -111,7 +117,8 @@ void Rotation::chooseFetches(memref::AllocOp alloc) {
             (isa<SwapInOp>(op) && op->hasAttr(overlapsTrips))) &&
            canMove(op);
   });
-  // The verifier lets copies run together only if their targets are proved apart.
+  // The verifier lets copies run together only if their targets are proved
+  // apart.
   if (const auto *swap = llvm::find_if(first, llvm::IsaPred<SwapInOp>);
       swap != first.end() && !haveDisjointTargets(ArrayRef(swap, first.end())))
     first = ArrayRef(first.begin(), swap + 1);

@@ -49,9 +49,10 @@ static bool isUpdate(Operation *op) {
 namespace {
 class Streamer {
 public:
-  Streamer(FunctionOpInterface function, const StreamGoal &goal, stream::KnownNests &known, TileOutcome &outcome)
-      : function(function), goal(goal), known(known), outcome(outcome), context(function),
-        homes(goal.hasSlowConstants) {}
+  Streamer(FunctionOpInterface function, const StreamGoal &goal,
+           stream::KnownNests &known, TileOutcome &outcome)
+      : function(function), goal(goal), known(known), outcome(outcome),
+        context(function), homes(goal.hasSlowConstants) {}
 
   void run();
 
@@ -111,12 +112,13 @@ stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node,
                                 : !fixture.hasBlocks && homes.isSlow(result)));
   for (OpOperand *use : getUses(op)) {
     if (!isa<RankedTensorType>(use->get().getType()) ||
- (isa<scf::ConditionOp>(op) && carriesInPlace(op->getParentOp())) ||
+        (isa<scf::ConditionOp>(op) && carriesInPlace(op->getParentOp())) ||
         (fixture.hasBlocks && use->getOwner() != op))
       fixture.needs.push_back(Home::Either);
     else if (carries)
       fixture.needs.push_back(
-          resultHomes[use->getOperandNumber() - (op->getNumOperands() - op->getNumResults())]);
+          resultHomes[use->getOperandNumber() -
+                      (op->getNumOperands() - op->getNumResults())]);
     else
       fixture.needs.push_back(use->getOwner() == op && homes.expectsSlow(*use)
                                   ? Home::Slow
@@ -221,7 +223,9 @@ int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture,
 
   // What is slow stays in its buffer from trip to trip.
   if (isa<scf::YieldOp>(op) && carriesInPlace(op->getParentOp()))
-    for (auto [yielded, carried] : llvm::zip_equal(op->getOpOperands(), op->getBlock()->getArguments().take_back(op->getNumOperands()))) {
+    for (auto [yielded, carried] : llvm::zip_equal(
+             op->getOpOperands(),
+             op->getBlock()->getArguments().take_back(op->getNumOperands()))) {
       if (!homes.isSlow(carried) || isUpdateOf(yielded.get(), carried))
         continue;
       OpBuilder builder(op);
@@ -362,16 +366,23 @@ void Streamer::run() {
   outcome.peak =
       std::max(outcome.peak, streamBlock(function.front(), goal.bytes));
   // With buffers of its own, it may have other names for those of its tensors.
-  if (goal.mayOverlap && !function->walk([](Operation *op) {
-        return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<BaseMemRefType>) ? WalkResult::interrupt() : WalkResult::advance();
-      }).wasInterrupted())
+  if (goal.mayOverlap &&
+      !function
+           ->walk([](Operation *op) {
+             return llvm::any_of(op->getOperandTypes(),
+                                 llvm::IsaPred<BaseMemRefType>)
+                        ? WalkResult::interrupt()
+                        : WalkResult::advance();
+           })
+           .wasInterrupted())
     function->setAttr(overlapsNests, UnitAttr::get(function.getContext()));
   finishRowCopies(function);
   removeGatherMarks(function);
   Homes::removeMarks(function);
 }
 
-TileOutcome stow::streamFunctions(ModuleOp module, const StreamGoal &goal, stream::KnownNests &known) {
+TileOutcome stow::streamFunctions(ModuleOp module, const StreamGoal &goal,
+                                  stream::KnownNests &known) {
   TileOutcome outcome;
   module.walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     if (function.getFunctionBody().hasOneBlock() &&

@@ -24,7 +24,8 @@ struct StreamGoal {
 
 /// Rewrites the ops on tensors as nests that fetch and store slices of what
 /// lies in the host pool, and chooses which other tensors lie there.
-TileOutcome streamFunctions(mlir::ModuleOp module, const StreamGoal &goal, stream::KnownNests &known);
+TileOutcome streamFunctions(mlir::ModuleOp module, const StreamGoal &goal,
+                            stream::KnownNests &known);
 
 } // namespace stow
 

@@ -37,9 +37,14 @@ Value gpu_lowering::getFirstElement(ImplicitLocOpBuilder &b, Value buffer) {
     return arith::IndexCastOp::create(b, b.getI64Type(), index);
   };
   Type pointer = b.getType<LLVM::LLVMPointerType>();
-  Value base = LLVM::IntToPtrOp::create(b, pointer, toInteger(memref::ExtractAlignedPointerAsIndexOp::create(b, buffer)));
-  Value offset = toInteger(memref::ExtractStridedMetadataOp::create(b, buffer).getOffset());
-  Type element = LLVMTypeConverter(b.getContext()).convertType(cast<MemRefType>(buffer.getType()).getElementType());
+  Value base = LLVM::IntToPtrOp::create(
+      b, pointer,
+      toInteger(memref::ExtractAlignedPointerAsIndexOp::create(b, buffer)));
+  Value offset = toInteger(
+      memref::ExtractStridedMetadataOp::create(b, buffer).getOffset());
+  Type element =
+      LLVMTypeConverter(b.getContext())
+          .convertType(cast<MemRefType>(buffer.getType()).getElementType());
   return LLVM::GEPOp::create(b, pointer, element, base, offset);
 }
 

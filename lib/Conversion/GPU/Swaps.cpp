@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-// `gpu.memcpy` has neither strides nor a condition. A swap that needs them calls
-// the runtime, on the stream of a `gpu.memcpy` of no bytes that follows the call
-// and yields its token.
+// `gpu.memcpy` has neither strides nor a condition. A swap that needs them
+// calls the runtime, on the stream of a `gpu.memcpy` of no bytes that follows
+// the call and yields its token.
 
 #include "Conversion/GPU/Steps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -48,7 +48,6 @@ static Value getRow(ImplicitLocOpBuilder &b, Value buffer, Value index) {
   return memref::SubViewOp::create(b, row, buffer, offsets, sizes, steps);
 }
 
-
 namespace {
 /// The dimensions of a copy, with those merged that lie side by side at both
 /// ends.
@@ -61,8 +60,10 @@ struct Runs {
 } // namespace
 
 Runs::Runs(Value sourceBuffer, Value targetBuffer) {
-  auto source = cast<MemRefType>(sourceBuffer.getType()), target = cast<MemRefType>(targetBuffer.getType());
-  SmallVector<int64_t> from = source.getStridesAndOffset().first, to = target.getStridesAndOffset().first;
+  auto source = cast<MemRefType>(sourceBuffer.getType()),
+       target = cast<MemRefType>(targetBuffer.getType());
+  SmallVector<int64_t> from = source.getStridesAndOffset().first,
+                       to = target.getStridesAndOffset().first;
   std::optional<std::pair<int64_t, int64_t>> next = {{1, 1}};
   for (unsigned dim : llvm::reverse(llvm::seq<unsigned>(source.getRank()))) {
     int64_t extent = source.getDimSize(dim);
@@ -77,25 +78,37 @@ Runs::Runs(Value sourceBuffer, Value targetBuffer) {
   }
 }
 
-static gpu::MemcpyOp startStridedCopy(ImplicitLocOpBuilder &b, Value source, Value target, Value condition, Swaps &swaps) {
+static gpu::MemcpyOp startStridedCopy(ImplicitLocOpBuilder &b, Value source,
+                                      Value target, Value condition,
+                                      Swaps &swaps) {
   auto type = cast<MemRefType>(source.getType());
   Runs runs(source, target);
   runs.groups.resize(3);
-  auto from = memref::ExtractStridedMetadataOp::create(b, source), to = memref::ExtractStridedMetadataOp::create(b, target);
+  auto from = memref::ExtractStridedMetadataOp::create(b, source),
+       to = memref::ExtractStridedMetadataOp::create(b, target);
   Value elementBytes = arith::ConstantIndexOp::create(
       b, *getElementStride(type.getElementType(), DataLayout::closest(from)));
 
-  SmallVector<Value> operands = {getFirstElement(b, target), getFirstElement(b, source)};
-  auto add = [&](Value number) { operands.push_back(b.createOrFold<arith::IndexCastOp>(b.getI64Type(), number)); };
-  Value zero = arith::ConstantIndexOp::create(b, 0), one = arith::ConstantIndexOp::create(b, 1);
+  SmallVector<Value> operands = {getFirstElement(b, target),
+                                 getFirstElement(b, source)};
+  auto add = [&](Value number) {
+    operands.push_back(
+        b.createOrFold<arith::IndexCastOp>(b.getI64Type(), number));
+  };
+  Value zero = arith::ConstantIndexOp::create(b, 0),
+        one = arith::ConstantIndexOp::create(b, 1);
   for (auto [index, dims] : llvm::enumerate(runs.groups)) {
     Value count = index == 0 ? elementBytes : one;
     for (unsigned dim : dims)
       count = b.createOrFold<arith::MulIOp>(count, from.getSizes()[dim]);
-    add(index == 0 && condition ? arith::SelectOp::create(b, condition, count, zero) : count);
+    add(index == 0 && condition
+            ? arith::SelectOp::create(b, condition, count, zero)
+            : count);
     for (auto end : {to, from})
       if (index > 0)
-        add(dims.empty() ? zero : b.createOrFold<arith::MulIOp>(end.getStrides()[dims[0]], elementBytes));
+        add(dims.empty() ? zero
+                         : b.createOrFold<arith::MulIOp>(
+                               end.getStrides()[dims[0]], elementBytes));
   }
   auto types = llvm::to_vector(ValueRange(operands).getTypes());
   types.push_back(types.front());
@@ -104,8 +117,9 @@ static gpu::MemcpyOp startStridedCopy(ImplicitLocOpBuilder &b, Value source, Val
   FailureOr<LLVM::LLVMFuncOp> callee = LLVM::lookupOrCreateFn(
       b, module, copyStrided, types, b.getType<LLVM::LLVMVoidType>());
   auto getNothing = [&](memref::ExtractStridedMetadataOp end) -> Value {
-    return memref::ReinterpretCastOp::create(b, MemRefType::get({0}, type.getElementType()), end.getBaseBuffer(),
-                                             /*offset=*/0, ArrayRef<int64_t>{0}, ArrayRef<int64_t>{1});
+    return memref::ReinterpretCastOp::create(
+        b, MemRefType::get({0}, type.getElementType()), end.getBaseBuffer(),
+        /*offset=*/0, ArrayRef<int64_t>{0}, ArrayRef<int64_t>{1});
   };
   Value noSource = getNothing(from), noTarget = getNothing(to);
   gpu::MemcpyOp token = startCopy(b, noSource, noTarget);
@@ -115,12 +129,14 @@ static gpu::MemcpyOp startStridedCopy(ImplicitLocOpBuilder &b, Value source, Val
 }
 
 /// The host loops over the dimensions that the runtime has no room for.
-static void copyInParts(ImplicitLocOpBuilder b, SwapOpInterface swap, Swaps &swaps) {
+static void copyInParts(ImplicitLocOpBuilder b, SwapOpInterface swap,
+                        Swaps &swaps) {
   Value source = swap.getSource(), target = swap.getTarget();
   while (Runs(source, target).groups.size() > 3) {
     Value zero = arith::ConstantIndexOp::create(b, 0);
     Value one = arith::ConstantIndexOp::create(b, 1);
-    auto loop = scf::ForOp::create(b, zero, b.createOrFold<memref::DimOp>(source, zero), one);
+    auto loop = scf::ForOp::create(
+        b, zero, b.createOrFold<memref::DimOp>(source, zero), one);
     b.setInsertionPointToStart(loop.getBody());
     source = getRow(b, source, loop.getInductionVar());
     target = getRow(b, target, loop.getInductionVar());
@@ -140,9 +156,10 @@ void gpu_lowering::lowerSwaps(ModuleOp module, Swaps &swaps) {
     if (Runs(source, target).groups.size() > 3) {
       copyInParts(b, swap, swaps);
     } else {
-      gpu::MemcpyOp copy = isContiguous(source) && isContiguous(target) && !swap.getCondition()
-                               ? startCopy(b, source, target)
-                               : startStridedCopy(b, source, target, swap.getCondition(), swaps);
+      gpu::MemcpyOp copy =
+          isContiguous(source) && isContiguous(target) && !swap.getCondition()
+              ? startCopy(b, source, target)
+              : startStridedCopy(b, source, target, swap.getCondition(), swaps);
       swaps.directions[copy] = isa<SwapOutOp>(swap) ? ToHost : FromHost;
       b.setInsertionPoint(wait);
       gpu::WaitOp::create(b, wait->getLoc(), Type(), copy.getAsyncToken());
@@ -155,7 +172,9 @@ void gpu_lowering::lowerSwaps(ModuleOp module, Swaps &swaps) {
 void gpu_lowering::finishStridedCopies(const Swaps &swaps) {
   for (auto [token, callee, operands] : swaps.strided) {
     ImplicitLocOpBuilder b(token->getLoc(), token);
-    operands.push_back(UnrealizedConversionCastOp::create(b, operands.front().getType(), token->getOperand(0)).getResult(0));
+    operands.push_back(UnrealizedConversionCastOp::create(
+                           b, operands.front().getType(), token->getOperand(0))
+                           .getResult(0));
     LLVM::CallOp::create(b, cast<LLVM::LLVMFuncOp>(callee), operands);
   }
 }

@@ -132,7 +132,8 @@ void BlockOrdering::run() {
         llvm::replace(inFlight, copy, Value());
       }
       op.erase();
-    } else if (auto swap = swaps.directions.find(&op); swap != swaps.directions.end()) {
+    } else if (auto swap = swaps.directions.find(&op);
+               swap != swaps.directions.end()) {
       addSwap(cast<gpu::AsyncOpInterface>(op), swap->second);
     } else if (auto work = dyn_cast<gpu::AsyncOpInterface>(op)) {
       addCompute(work);

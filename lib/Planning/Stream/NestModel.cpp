@@ -270,8 +270,11 @@ void NestModel::addFetch(Fetch &fetch, int64_t heldBytes) {
   Trip &trip = trips[fetch.level];
   trip.fetch += problem.link.getSecondsIn(slice.getLinkBytes(problem.link));
   if (isDirect) {
-    const Buffer &result = *llvm::find_if(buffers, [&](const Buffer &buffer) { return buffer.producer == fetch.step; });
-    if (result.level == fetch.level && (fetched.empty() || fetched.back().begin != result.begin))
+    const Buffer &result = *llvm::find_if(buffers, [&](const Buffer &buffer) {
+      return buffer.producer == fetch.step;
+    });
+    if (result.level == fetch.level &&
+        (fetched.empty() || fetched.back().begin != result.begin))
       fetched.push_back({result.level, result.begin, result.end, result.bytes});
     return;
   }
@@ -279,13 +282,17 @@ void NestModel::addFetch(Fetch &fetch, int64_t heldBytes) {
   for (const Fetch &other : fetches)
     if (other.value == fetch.value && steps[other.step].depth >= fetch.level)
       end = std::max(end, getEnd(other.step, fetch.level));
-  fetched.push_back({fetch.level, getBegin(fetch.step, fetch.level), end, fetch.bytes});
+  fetched.push_back(
+      {fetch.level, getBegin(fetch.step, fetch.level), end, fetch.bytes});
   occupy(fetched.back().begin, end, fetch.bytes);
 }
 
-/// A buffer that a loop carries has two places, and keeps both for all of a trip.
-void NestModel::doubleBuffers(llvm::ArrayRef<Stay> stays, size_t level, int64_t sign) {
-  size_t begin = level * steps.size(), end = (2 * cuts.size() + 1 - level) * steps.size();
+/// A buffer that a loop carries has two places, and keeps both for all of a
+/// trip.
+void NestModel::doubleBuffers(llvm::ArrayRef<Stay> stays, size_t level,
+                              int64_t sign) {
+  size_t begin = level * steps.size(),
+         end = (2 * cuts.size() + 1 - level) * steps.size();
   for (const Stay &stay : stays)
     if (stay.level == level && level > 0) {
       occupy(begin, end, 2 * sign * stay.bytes);

@@ -39,7 +39,8 @@ const Nest *Frontier::getQuickest(int64_t room) const {
 bool Frontier::isSearched(int64_t room, int64_t tolerance) {
   // A search that failed has gone as far down as there is a way.
   if (llvm::any_of(rooms, [&](int64_t other) {
-        return getQuickest(room) ? std::abs(other - room) <= tolerance : other >= room && !getQuickest(other);
+        return getQuickest(room) ? std::abs(other - room) <= tolerance
+                                 : other >= room && !getQuickest(other);
       }))
     return true;
   rooms.push_back(room);

@@ -230,7 +230,8 @@ void Planner::grow(Run &run) const {
                          llvm::bit_cast<uint64_t>(op.seconds));
   for (const Axis &axis : op.axes) {
     run.shape = llvm::hash_combine(run.shape, axis.loop, axis.extent,
-                                   axis.multiple, axis.isSum, axis.isDynamic, llvm::ArrayRef(axis.resultDims));
+                                   axis.multiple, axis.isSum, axis.isDynamic,
+                                   llvm::ArrayRef(axis.resultDims));
     for (const std::optional<Access> &access : axis.accesses)
       run.shape = access ? llvm::hash_combine(run.shape, access->dim,
                                               access->stride, access->offset,
@@ -241,9 +242,9 @@ void Planner::grow(Run &run) const {
   }
 
   for (ValueId result : op.results) {
-    run.shape = llvm::hash_combine(
-        run.shape, hashShape(graph.values[result]),
-        std::min(lastUsers[result], run.root + 1) - id);
+    run.shape =
+        llvm::hash_combine(run.shape, hashShape(graph.values[result]),
+                           std::min(lastUsers[result], run.root + 1) - id);
     llvm::erase_if(run.inputs,
                    [&](auto input) { return input.first == result; });
     if (!op.isView && isTensor(result) && lastUsers[result] > run.root)
@@ -254,7 +255,8 @@ void Planner::grow(Run &run) const {
     auto *input = llvm::find_if(
         run.inputs, [&](auto other) { return other.first == value.buffer; });
     run.shape = llvm::hash_combine(
-        run.shape, hashShape(value), problem.gathers.contains({id, index}), use.mayOverwrite, input - run.inputs.begin(),
+        run.shape, hashShape(value), problem.gathers.contains({id, index}),
+        use.mayOverwrite, input - run.inputs.begin(),
         std::min(id - value.producer.value_or(-maxRunLength), maxRunLength));
     if (input == run.inputs.end() && isTensor(use.value))
       run.inputs.emplace_back(
@@ -314,7 +316,8 @@ bool Planner::tryRun(const Run &run, size_t index, const Buffers &fast,
     return true;
 
   Frontier &frontier = known[key];
-  if (!frontier.isSearched(room, /*tolerance=*/room / 5) || (mustFit && !frontier.getQuickest(room)))
+  if (!frontier.isSearched(room, /*tolerance=*/room / 5) ||
+      (mustFit && !frontier.getQuickest(room)))
     search.run(run.first, run.root, isSlowHere, room, /*isThorough=*/false,
                frontier);
   const Nest *nest = frontier.getQuickest(room);
@@ -391,7 +394,8 @@ Piece Planner::readPiece(OpId end, const State &state) {
     frontier.add(state.nest);
   int64_t room = capacity - before.fastBytes;
   if (!frontier.isSearched(room, /*tolerance=*/0))
-    search.run(piece.first, piece.root, isSlowHere, room, /*isThorough=*/true, frontier);
+    search.run(piece.first, piece.root, isSlowHere, room, /*isThorough=*/true,
+               frontier);
   piece.nest = *frontier.getQuickest(room);
 
   for (const Level &level : piece.nest.levels) {
@@ -433,6 +437,7 @@ Plan Planner::plan() {
   return plan;
 }
 
-Plan stream::planStreams(const Problem &problem, int64_t capacity, KnownNests &known) {
+Plan stream::planStreams(const Problem &problem, int64_t capacity,
+                         KnownNests &known) {
   return Planner(problem, capacity, known).plan();
 }

@@ -188,9 +188,9 @@ static llvm::hash_code hashBody(const Graph &graph, const Loop &loop) {
                               int64_t(op.work));
     for (const Use &use : op.uses) {
       const Value &value = graph.values[use.value];
-      hash =
-          llvm::hash_combine(hash, llvm::ArrayRef(value.shape), value.bytes, use.mayOverwrite,
-                             std::max(value.producer.value_or(-1) - first, -1));
+      hash = llvm::hash_combine(
+          hash, llvm::ArrayRef(value.shape), value.bytes, use.mayOverwrite,
+          std::max(value.producer.value_or(-1) - first, -1));
     }
   }
   for (const Output &output : loop.outputs)

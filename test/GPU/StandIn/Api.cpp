@@ -344,22 +344,29 @@ Result cuMemcpy3DAsync_v2(const BoxCopy *description, Stream stream) {
   for (const BoxCopy::End &end : {box.source, box.target})
     if (end.pitch < box.width || end.rows < box.height)
       reject("the rows or planes of a copy overlap");
-  std::string name = "a copy of " + std::to_string(box.depth) + " x " + std::to_string(box.height) + " x " +
-                     std::to_string(box.width) + " bytes from " + getName(from) + " to " + getName(to);
+  std::string name = "a copy of " + std::to_string(box.depth) + " x " +
+                     std::to_string(box.height) + " x " +
+                     std::to_string(box.width) + " bytes from " +
+                     getName(from) + " to " + getName(to);
   size_t index = getIndex(stream);
   log("  stream %zu: %s\n", index, name.c_str());
   bool isSwap = to == Space::Pinned || from == Space::Pinned;
-  state.work.issue(index, isSwap ? Streams::Swap : Streams::Other, name, [=](const Actor &actor) {
-    for (size_t row = 0; row < box.depth * box.height; ++row) {
-      auto access = [&](Space space, const BoxCopy::End &end, Access kind) {
-        Address start = end.address + (row / box.height * end.rows + row % box.height) * end.pitch;
-        return state.memory.access(space, start, box.width, kind, actor);
-      };
-      char *in = access(from, box.source, Access::Read);
-      std::memcpy(access(to, box.target, Access::Write), in, box.width);
-    }
-    return copySeconds + secondsPerByte * box.depth * box.height * box.width;
-  });
+  state.work.issue(
+      index, isSwap ? Streams::Swap : Streams::Other, name,
+      [=](const Actor &actor) {
+        for (size_t row = 0; row < box.depth * box.height; ++row) {
+          auto access = [&](Space space, const BoxCopy::End &end, Access kind) {
+            Address start =
+                end.address +
+                (row / box.height * end.rows + row % box.height) * end.pitch;
+            return state.memory.access(space, start, box.width, kind, actor);
+          };
+          char *in = access(from, box.source, Access::Read);
+          std::memcpy(access(to, box.target, Access::Write), in, box.width);
+        }
+        return copySeconds +
+               secondsPerByte * box.depth * box.height * box.width;
+      });
   return success;
 }
 
