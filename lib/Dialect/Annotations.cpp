@@ -128,6 +128,7 @@ static constexpr Rule rules[] = {
     {annotation::keep, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::lossy, OnInnerOp, innerOp, is<UnitAttr>, noValue},
     {annotation::partition, OnInnerOp, innerOp, isCount, count},
+    {annotation::recomputed, OnInnerOp, innerOp, isCount, count},
     {annotation::taken, OnInnerOp, innerOp, isShare,
      "a number from 0.0 to 1.0"},
     {annotation::state, OnInnerOp, innerOp, is<UnitAttr>, noValue},

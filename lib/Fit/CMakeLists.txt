@@ -1,5 +1,6 @@
 stow_add_library(StowFit
   Fit.cpp
+  RerunSearch.cpp
   Search.cpp
   StreamSearch.cpp
   SwapLimits.cpp

@@ -20,7 +20,8 @@ struct FitSettings {
 
   /// Partitions and fuses the module in place. Null leaves that out.
   std::function<mlir::LogicalResult()> fuse;
-  bool lowersTensors = false, schedules = false, tiles = false;
+  bool lowersTensors = false, schedules = false, recomputes = false;
+  bool tiles = false;
   bool bufferizes = false, preparesGpu = false, insertsSwaps = false;
 };
 

@@ -6,6 +6,9 @@
 
 #include "Fit/Search.h"
 
+#include "Analysis/Target/CostModel.h"
+#include "Fit/RerunSearch.h"
+
 using namespace mlir;
 using namespace stow;
 
@@ -17,17 +20,8 @@ static constexpr double mostExtraWork = 1;
 /// By how much swaps must be able to beat a plan, to be searched for.
 static constexpr double leastSpeedup = 1.05;
 
-static bool fits(const Candidate *candidate, int64_t budget) {
-  return candidate && !candidate->isHopeless && candidate->bytes <= budget;
-}
-
-/// Of two that need as much, the first. Either may be null.
-static Candidate *getSmaller(Candidate *first, Candidate *second) {
-  return !first || (second && std::tie(second->isHopeless, second->bytes) <
-                                  std::tie(first->isHopeless, first->bytes))
-             ? second
-             : first;
-}
+/// A plan that adds no more than this to the program's time is left as it is.
+static constexpr double leastSlowdown = 1.005;
 
 /// The smallest plan among the variants of `decisions`. Some can be told to
 /// lower the peak only by trying them.
@@ -50,8 +44,8 @@ static Candidate *planVariants(Trials &trials, Decisions decisions,
 namespace {
 class Search {
 public:
-  explicit Search(Trials &trials)
-      : trials(trials),
+  Search(Trials &trials, bool recomputes)
+      : trials(trials), recomputes(recomputes),
         mayEvict(trials.options.insertsSwaps && trials.options.swaps.mayEvict) {
   }
 
@@ -64,14 +58,18 @@ private:
 
   Candidate *getSmallest(bool fuses, Level level, bool evicts);
   Candidate *findSmallest(bool evicts);
-  Candidate *speedUpSwaps(Candidate *fitting, int64_t budget);
   Candidate *loosenTiles(Candidate *fitting, int64_t budget);
   Candidate *findResident(bool fuses, int64_t budget);
   Candidate *addSwaps(Candidate *best, bool fuses, int64_t budget);
+  Candidate *findAmongLevels(int64_t budget);
+  RerunSearch *getReruns();
+  bool isLeast(int64_t budget);
   Candidate *findQuickest(int64_t budget);
 
   Trials &trials;
-  bool mayEvict;
+  bool recomputes, mayEvict;
+  swaps::Link link;
+  std::optional<RerunSearch> reruns;
   std::optional<Candidate *> levels[2][3][2];
 };
 } // namespace
@@ -83,20 +81,12 @@ Candidate *Search::getSmallest(bool fuses, Level level, bool evicts) {
   std::optional<Candidate *> &best = levels[fuses][level][evicts];
   if (best)
     return *best;
-  Decisions decisions{fuses, /*recomputes=*/level != Plain};
+  Decisions decisions{fuses, recomputes && level != Plain};
   if (level != Plain)
     decisions.tiles = level == Lavish
                           ? TileGoal{0, mostExtraWork, /*donatedShare=*/0.75}
                           : TileGoal();
   return *(best = planVariants(trials, decisions, evicts));
-}
-
-/// Plans the swaps again, so that they use the room that the budget leaves.
-Candidate *Search::speedUpSwaps(Candidate *fitting, int64_t budget) {
-  if (!fitting->mayEvict && !trials.usesHost)
-    return fitting;
-  Candidate *quicker = trials.plan(fitting->trial, budget, fitting->mayEvict);
-  return fits(quicker, budget) ? quicker : fitting;
 }
 
 /// Tiles only as much as the budget needs. Estimates know nothing of alignment,
@@ -126,7 +116,7 @@ Candidate *Search::findResident(bool fuses, int64_t budget) {
   for (Level level : {Plain, Thrifty, Lavish})
     if (Candidate *resident = getSmallest(fuses, level, /*evicts=*/false);
         fits(resident, budget))
-      return speedUpSwaps(loosenTiles(resident, budget), budget);
+      return trials.speedUpSwaps(loosenTiles(resident, budget), budget);
   return nullptr;
 }
 
@@ -140,18 +130,22 @@ Candidate *Search::addSwaps(Candidate *best, bool fuses, int64_t budget) {
     if (!mayEvict || !resident || resident->bytes >= lowest ||
         (best && resident->seconds * leastSpeedup >= best->seconds))
       continue;
+    // What is above the budget has to go out, and then come back.
+    if (int64_t excess = resident->bytes - budget;
+        best &&
+        link.getSecondsOut(excess) + link.getSecondsIn(excess) >= best->seconds)
+      continue;
     Candidate *smallest = getSmallest(fuses, level, /*evicts=*/true);
     if (!fits(smallest, budget))
       continue;
-    Candidate *quickest = speedUpSwaps(smallest, budget);
-    if (!best || quickest->seconds < best->seconds)
-      best = quickest;
+    Candidate *quickest = trials.speedUpSwaps(smallest, budget);
+    best = getQuicker(best, quickest);
     lowest = resident->bytes;
   }
   return best;
 }
 
-Candidate *Search::findQuickest(int64_t budget) {
+Candidate *Search::findAmongLevels(int64_t budget) {
   Candidate *best = findResident(/*fuses=*/true, budget);
   // Only a plan that repeats much work has to compete with swaps.
   if (best && best->trial->decisions.tiles.value_or(TileGoal()).extraWork <
@@ -169,11 +163,74 @@ Candidate *Search::findQuickest(int64_t budget) {
                          /*fuses=*/false, budget);
 }
 
+/// Null if nothing may be recomputed.
+RerunSearch *Search::getReruns() {
+  if (!reruns && recomputes)
+    if (Candidate *thrifty = getSmallest(/*fuses=*/true, Thrifty, false))
+      reruns.emplace(trials, thrifty->trial->decisions,
+                     *getSmallest(/*fuses=*/true, Plain, false), link);
+  return reruns ? &*reruns : nullptr;
+}
+
+/// Whether no smaller budget works. Some trial has to fit.
+bool Search::isLeast(int64_t budget) {
+  for (auto &byLevel : levels)
+    for (auto &byEvictions : byLevel)
+      for (std::optional<Candidate *> known : byEvictions)
+        if (fits(known.value_or(nullptr), budget - 1))
+          return false;
+  auto fitsLess = [&](bool evicts) {
+    return fits(reruns->findSmallest(budget - 1, evicts), budget - 1) ||
+           fits(findSmallest(evicts), budget - 1);
+  };
+  return !fitsLess(/*evicts=*/false) &&
+         !(mayEvict && fitsLess(/*evicts=*/true));
+}
+
+Candidate *Search::findQuickest(int64_t budget) {
+  Candidate *plain = getSmallest(/*fuses=*/true, Plain, /*evicts=*/false);
+  Candidate *best = findAmongLevels(budget);
+  if (fits(plain, budget) || !getReruns())
+    return best;
+  if (!best) {
+    best = reruns->findSmallest(budget, /*evicts=*/false);
+    if (!fits(best, budget) && mayEvict)
+      best = reruns->findSmallest(budget, /*evicts=*/true);
+    if (!fits(best, budget))
+      return nullptr;
+    best = trials.speedUpSwaps(best, budget);
+  }
+  if (best->seconds <= plain->seconds * leastSlowdown)
+    return best;
+
+  // The budget works, so trials may now depend on it. A program that fits as it
+  // would be planned without a budget is never swapped.
+  bool swaps =
+      mayEvict && !fits(getSmallest(/*fuses=*/true, Thrifty, false), budget);
+  // A refusal names the least budget without swaps by its smallest plan.
+  if (isLeast(budget))
+    return best->mayEvict ? reruns->findQuicker(best, budget,
+                                                /*mayReside=*/false, swaps)
+                          : best;
+  best = reruns->findQuicker(best, budget, /*mayReside=*/true, swaps);
+
+  // Even the cheapest reruns take time, which tiles or swaps alone may not.
+  if (!best->trial->decisions.recomputes)
+    return best;
+  Search other(trials, /*recomputes=*/false);
+  other.link = link;
+  if (fits(other.getSmallest(/*fuses=*/true, Thrifty, false), budget))
+    return getQuicker(best, other.findResident(/*fuses=*/true, budget));
+  return swaps ? other.addSwaps(best, /*fuses=*/true, budget) : best;
+}
+
 Candidate *Search::findSmallest(bool evicts) {
   Candidate *best = nullptr;
   for (bool fuses : {true, false})
     for (Level level : {Plain, Thrifty, Lavish})
       best = getSmaller(best, getSmallest(fuses, level, evicts));
+  if (getReruns())
+    best = getSmaller(best, reruns->findSmallest(/*budget=*/-1, evicts));
   return best;
 }
 
@@ -181,6 +238,7 @@ SearchResult Search::run(int64_t budget) {
   Candidate *plain = getSmallest(/*fuses=*/true, Plain, /*evicts=*/false);
   if (!plain || hasUnboundedPool(plain->plan))
     return {plain};
+  link = CostModel(plain->module).getLink();
   if (Candidate *quickest = findQuickest(budget))
     return {quickest};
 
@@ -216,5 +274,5 @@ Trial *stow::findLowestPeak(Trials &trials, bool isPlannable) {
 }
 
 SearchResult stow::searchTrials(Trials &trials, int64_t budget) {
-  return Search(trials).run(budget);
+  return Search(trials, trials.options.recomputes).run(budget);
 }

@@ -49,10 +49,6 @@ static Candidate *planStreamed(Trials &trials, int64_t bytes) {
   return trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
 }
 
-static bool fits(const Candidate *candidate, int64_t budget) {
-  return candidate && !candidate->isHopeless && candidate->bytes <= budget;
-}
-
 /// Estimates know nothing of the gaps between buffers, so each miss lowers the
 /// bytes by as much. If nothing fits, the result does not depend on the budget.
 static Candidate *findStreamed(Trials &trials, int64_t budget) {

@@ -34,6 +34,18 @@
 using namespace mlir;
 using namespace stow;
 
+Candidate *stow::getSmaller(Candidate *first, Candidate *second) {
+  return !first || (second && std::tie(second->isHopeless, second->bytes) <
+                                  std::tie(first->isHopeless, first->bytes))
+             ? second
+             : first;
+}
+
+Candidate *stow::getQuicker(Candidate *first, Candidate *second) {
+  return !first || (second && second->seconds < first->seconds) ? second
+                                                                : first;
+}
+
 Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
     : options(options), module(module), keepsTensors(keepsTensors),
       hasTensors(holdsTensors(module)) {
@@ -137,22 +149,33 @@ Trial *Trials::get(Decisions decisions) {
   // The same question has the same answer, and tiling takes long to give it.
   auto [asked, isNew] =
       answers.try_emplace({getKey(decisions), decisions.recomputes,
-                           decisions.tiles, decisions.streams});
+                           decisions.reruns, decisions.tiles, decisions.streams});
   if (isNew)
     asked->second = make(decisions, variant);
   return asked->second;
 }
 
-Trial *Trials::make(Decisions decisions, Variant *variant) {
-  decisions.recomputes &= options.schedules && hasTensors;
-  if (decisions.recomputes && !variant->recomputed) {
-    variant->recomputed = variant->ordered->clone();
-    if (!recomputeInFunctions(**variant->recomputed))
-      variant->recomputed = OwningOpRef<ModuleOp>();
+ModuleOp Trials::getUntiled(const Decisions &decisions, Variant *variant) {
+  if (!decisions.recomputes || !options.recomputes || !hasTensors)
+    return *variant->ordered;
+  auto [entry, isNew] = variant->recomputed.try_emplace(decisions.reruns);
+  if (isNew) {
+    entry->second = variant->ordered->clone();
+    if (!recomputeInFunctions(*entry->second, decisions.reruns))
+      entry->second = OwningOpRef<ModuleOp>();
   }
-  decisions.recomputes = decisions.recomputes && *variant->recomputed;
-  ModuleOp untiled =
-      decisions.recomputes ? **variant->recomputed : *variant->ordered;
+  return entry->second ? *entry->second : *variant->ordered;
+}
+
+bool Trials::recomputesAnything(const Decisions &decisions) {
+  DiagnosticCapture silence(module.getContext());
+  Variant *variant = getVariant(decisions);
+  return variant && getUntiled(decisions, variant) != *variant->ordered;
+}
+
+Trial *Trials::make(Decisions decisions, Variant *variant) {
+  ModuleOp untiled = getUntiled(decisions, variant);
+  decisions.recomputes = untiled != *variant->ordered;
 
   OwningOpRef<ModuleOp> copy;
   TileOutcome tiles;
@@ -234,7 +257,7 @@ Candidate *Trials::plan(Trial *trial, std::optional<int64_t> budget,
   LDBG() << (mayEvict ? "with" : "without") << " evictions, for a budget of "
          << budget << ": " << result.bytes << " bytes, " << result.seconds
          << " s";
-  return &result;
+  return trial->latest[mayEvict] = &result;
 }
 
 Candidate *Trials::planSmallest(Trial *trial, bool mayEvict) {
@@ -247,6 +270,13 @@ Candidate *Trials::planSmallest(Trial *trial, bool mayEvict) {
     smallest = plan(trial, mayEvict || usesHost ? 0 : options.planner.budget,
                     mayEvict);
   return *smallest;
+}
+
+Candidate *Trials::speedUpSwaps(Candidate *fitting, int64_t budget) {
+  if (!fitting->mayEvict && !usesHost)
+    return fitting;
+  Candidate *quicker = plan(fitting->trial, budget, fitting->mayEvict);
+  return fits(quicker, budget) ? quicker : fitting;
 }
 
 /// The live bytes that the tensor model expects.
@@ -278,14 +308,17 @@ void Trials::emitRemarks() {
       note << remark::metric("Inlines", trial.decisions.inlines);
     if (hasDonatedTensors)
       note << remark::metric("SparesDonated", trial.decisions.sparesDonated);
-    for (const std::optional<Candidate *> &smallest : trial.smallest) {
-      if (!smallest || !*smallest)
+    if (trial.decisions.recomputes && trial.decisions.reruns.repeatsAny)
+      note << remark::metric("RerunTarget",
+                             trial.decisions.reruns.bytes.value_or(0));
+    for (auto [smallest, latest] : llvm::zip(trial.smallest, trial.latest)) {
+      const Candidate *plan = smallest.value_or(latest);
+      if (!plan)
         continue;
-      std::string suffix = (*smallest)->mayEvict ? "WithSwaps" : "";
-      note << remark::metric("Bytes" + suffix, (*smallest)->bytes)
-           << remark::metric(
-                  "Seconds" + suffix,
-                  llvm::formatv("{0:e3}", (*smallest)->seconds).str());
+      std::string suffix = plan->mayEvict ? "WithSwaps" : "";
+      note << remark::metric("Bytes" + suffix, plan->bytes)
+           << remark::metric("Seconds" + suffix,
+                             llvm::formatv("{0:e3}", plan->seconds).str());
     }
   }
 }

@@ -9,6 +9,7 @@
 
 #include "Fit/FitSettings.h"
 #include "Planning/Stream/Planner.h"
+#include "Scheduling/Recompute.h"
 #include "Scheduling/TileBlocks.h"
 #include "Swapping/SwapPools.h"
 
@@ -26,6 +27,8 @@ struct Decisions {
   bool inlines = false;
   /// If set, it streams within these bytes, in place of `tiles`.
   std::optional<int64_t> streams;
+  /// Counts only with `recomputes`.
+  RecomputeGoal reruns;
 };
 
 struct Candidate;
@@ -42,6 +45,8 @@ struct Trial {
   mlir::OwningOpRef<mlir::ModuleOp> bufferized;
   /// Its smallest plans, without and with evictions. Null if they failed.
   std::optional<Candidate *> smallest[2];
+  /// The same for its latest plans.
+  Candidate *latest[2] = {};
   bool hasMarkedReads = false;
 };
 
@@ -56,6 +61,14 @@ struct Candidate : SwappedModule {
   bool isHopeless = false;
 };
 
+inline bool fits(const Candidate *candidate, int64_t budget) {
+  return candidate && !candidate->isHopeless && candidate->bytes <= budget;
+}
+
+/// Of two that are equal, the first. Either may be null.
+Candidate *getSmaller(Candidate *first, Candidate *second);
+Candidate *getQuicker(Candidate *first, Candidate *second);
+
 /// Makes trials and their plans, each once. Only the first trial shows its
 /// errors: whatever fails later is merely not a candidate.
 class Trials {
@@ -65,10 +78,14 @@ public:
 
   /// Null if a stage fails.
   Trial *get(Decisions decisions);
+  /// Whether such a trial would recompute anything. That is quicker to tell.
+  bool recomputesAnything(const Decisions &decisions);
   /// The quickest plan within `budget`, or else the smallest.
   Candidate *plan(Trial *trial, std::optional<int64_t> budget, bool mayEvict);
   /// A plan that does not fit is the same whatever the budget.
   Candidate *planSmallest(Trial *trial, bool mayEvict);
+  /// Plans the swaps again, so that they use the room that the budget leaves.
+  Candidate *speedUpSwaps(Candidate *fitting, int64_t budget);
 
   /// The module as it came, and as the scheduler got it, if they are kept.
   mlir::ModuleOp getOriginal() const { return *original; }
@@ -89,7 +106,7 @@ private:
   struct Variant {
     mlir::OwningOpRef<mlir::ModuleOp> lowered, ordered;
     /// Null if nothing is worth recomputing.
-    std::optional<mlir::OwningOpRef<mlir::ModuleOp>> recomputed;
+    std::map<RecomputeGoal, mlir::OwningOpRef<mlir::ModuleOp>> recomputed;
   };
 
   using VariantKey = std::array<bool, 3>;
@@ -99,6 +116,7 @@ private:
 
   mlir::OwningOpRef<mlir::ModuleOp> getSource(const Decisions &decisions);
   Variant *getVariant(const Decisions &decisions);
+  mlir::ModuleOp getUntiled(const Decisions &decisions, Variant *variant);
   Trial *make(Decisions decisions, Variant *variant);
   mlir::LogicalResult bufferize(Trial &trial, mlir::ModuleOp copy);
 
@@ -108,7 +126,7 @@ private:
   std::map<VariantKey, Variant> variants;
   /// Once `module` is fused, whether its calls were inlined first.
   std::optional<bool> isFusedInlined;
-  std::map<std::tuple<VariantKey, bool, std::optional<TileGoal>,
+  std::map<std::tuple<VariantKey, bool, RecomputeGoal, std::optional<TileGoal>,
                       std::optional<int64_t>>,
            Trial *>
       answers;

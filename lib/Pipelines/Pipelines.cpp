@@ -18,8 +18,8 @@ using namespace mlir;
 using namespace stow;
 
 static constexpr StringLiteral optionalStages[] = {
-    "raise",    "canonicalize", "partition",   "fuse",   "tile",
-    "schedule", "insert-swaps", "verify-plan", "isolate"};
+    "raise",    "canonicalize", "partition",    "fuse",        "tile",
+    "schedule", "recompute",    "insert-swaps", "verify-plan", "isolate"};
 
 std::optional<std::string> PipelineOptions::findMistake() const {
   if (std::optional<std::string> mistake = findSwapMistake(swaps))
@@ -45,7 +45,7 @@ static void addPlanStages(OpPassManager &pm, const PipelineOptions &options,
   fit.report.assign(options.report.begin(), options.report.end());
   fit.skip.assign(skipped.begin(), skipped.end());
   for (StringRef stage :
-       {"partition", "fuse", "schedule", "tile", "insert-swaps"})
+       {"partition", "fuse", "schedule", "recompute", "tile", "insert-swaps"})
     if (!runs(stage, options))
       fit.skip.push_back(stage.str());
   fit.swaps = options.swaps;

@@ -38,6 +38,7 @@ private:
   void print(const Nest &nest);
   void print(const Swaps &swaps);
   void print(const Copy &copy);
+  void print(const Reruns &reruns);
   void print(const Alternative &alternative);
   void print(const Refusal &refusal);
   void print(const Alias &alias);
@@ -130,6 +131,8 @@ void Printer::print(const Buffer &buffer) {
     line.text("type", buffer.type);
     line.text("op", buffer.op);
     line.listIfAny("written_by", buffer.writtenBy);
+    if (buffer.isRecomputed)
+      line.json.attribute("recomputed", true);
     line.text("location", buffer.location);
   });
 }
@@ -229,6 +232,15 @@ void Printer::print(const Swaps &swaps) {
   });
 }
 
+void Printer::print(const Reruns &reruns) {
+  row([&](Printer &line) {
+    line.field("ops", reruns.ops);
+    line.field("operations", reruns.operations);
+    line.field("other_operations", reruns.otherOperations);
+    line.field("seconds", reruns.seconds);
+  });
+}
+
 void Printer::print(const Unsplit &unsplit) {
   row([&](Printer &line) {
     line.text("op", unsplit.op);
@@ -258,6 +270,7 @@ void Printer::print(const Function &function) {
     listIfAny("unplanned", function.unplanned);
     field("not_counted", function.notCounted);
     field("swaps", function.swaps);
+    field("recomputed", function.reruns);
     listIfAny("aliases", function.aliases);
     listIfAny("suggested_aliases", function.suggestedAliases);
     listIfAny("unsplit", function.unsplit);

@@ -32,6 +32,7 @@ struct Buffer {
   llvm::SmallVector<int64_t, 1> offsets;
   /// The buffer from whose start the offsets count, instead of the arena's.
   std::optional<size_t> inside;
+  bool isRecomputed = false;
 };
 
 struct Arena {
@@ -96,6 +97,11 @@ struct Swaps {
   std::vector<Nest> nests;
 };
 
+struct Reruns {
+  int64_t ops = 0;
+  double operations = 0, otherOperations = 0, seconds = 0;
+};
+
 struct Alias {
   int64_t argument = 0, result = 0, size = 0;
   bool isCopied = false;
@@ -116,6 +122,7 @@ struct Function {
   std::optional<Swaps> swaps;
   std::vector<Alias> aliases, suggestedAliases;
   std::vector<Unsplit> unsplit;
+  std::optional<Reruns> reruns;
 };
 
 struct Alternative {

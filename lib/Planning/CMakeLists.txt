@@ -38,7 +38,10 @@ stow_add_library(StowPlanning
   Partition/Solver.cpp
   Ranges/Expressions.cpp
   Ranges/Range.cpp
-  Recompute/Recipes.cpp
+  Recompute/Checker.cpp
+  Recompute/Problem.cpp
+  Recompute/Solver.cpp
+  Recompute/Timetable.cpp
   Stream/NestModel.cpp
   Stream/NestSearch.cpp
   Stream/Planner.cpp

@@ -70,3 +70,10 @@ SmallVector<OperationName> BufferUses::getWriters(Value buffer) const {
         writers.insert(use.op->getName());
   return llvm::to_vector(writers);
 }
+
+bool BufferUses::isRecomputed(Value buffer) const {
+  std::optional<HolderId> id = flow.findHolder(buffer);
+  return id && llvm::any_of(flow.holders[*id].uses, [](const Holder::Use &use) {
+           return use.writes && use.op->hasAttr(annotation::recomputed);
+         });
+}

@@ -8,6 +8,7 @@ stow_add_library(StowReport
   PlanReport.cpp
   Refusal.cpp
   Reports.cpp
+  RerunFacts.cpp
   ShortMessages.cpp
   StageLog.cpp
   Traffic.cpp

@@ -9,6 +9,7 @@
 #include "Dialect/ValueKinds.h"
 #include "Report/AliasFacts.h"
 #include "Report/PlanFacts.h"
+#include "Report/RerunFacts.h"
 #include "Report/Traffic.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -80,6 +81,7 @@ void FunctionDescriber::addSource(view::Buffer &buffer, Type type,
     return;
   for (OperationName writer : uses.getWriters(value))
     buffer.writtenBy.push_back(writer.getStringRef().str());
+  buffer.isRecomputed = uses.isRecomputed(value);
   placeOfValue[value] = {result.pools.size() - 1,
                          result.pools.back().buffers.size() - 1};
 }
@@ -209,6 +211,7 @@ view::Function FunctionDescriber::run(const StageLog &log,
                                   buffer.unplanned.reason.str()});
   result.notCounted = getNotCounted(module, plan);
   result.unsplit = log.getUnsplit(function.getName());
+  result.reruns = describeReruns(function);
   result.aliases = describeAliases(function);
   result.suggestedAliases = suggestAliases(function);
   if (swaps)

@@ -7,6 +7,7 @@
 #include "Report/PlanReport.h"
 
 #include "Report/AliasFacts.h"
+#include "Report/RerunFacts.h"
 #include "Report/Traffic.h"
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
@@ -127,12 +128,14 @@ void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
       printSection("traffic of @" + name, formatTraffic(swaps->timing));
       printSection("nests of @" + name, formatNests(swaps->timing));
     }
-    printSection("not split further in @" + name,
+    printSection(
+        "not split further in @" + name,
         llvm::map_to_vector(log.getUnsplit(name), [](const view::Unsplit &it) {
           return "'" + it.op + "'" +
                  (it.location.empty() ? "" : " at " + it.location) + ": " +
                  it.reason;
         }));
+    printSection("recomputed in @" + name, formatReruns(function.function));
   }
 }
 

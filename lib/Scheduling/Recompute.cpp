@@ -1,4 +1,4 @@
-//===- Recompute.cpp - Makes nearly free values again ---------------------===//
+//===- Recompute.cpp - Drops tensors and makes them again -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,18 +8,26 @@
 
 #include "Analysis/Tensors/BlockGraph.h"
 #include "Analysis/Tensors/Derivations.h"
-#include "Planning/Recompute/Recipes.h"
+#include "Planning/Recompute/Solver.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
+#include "stow/Dialect/Annotations.h"
+#include "llvm/Support/DebugLog.h"
 
-#include <map>
+#define DEBUG_TYPE "stow-fit"
 
 using namespace mlir;
 using namespace stow;
 using namespace stow::recompute;
 
-/// Repeated arithmetic may add this share to a block's. Copies are not counted.
-static constexpr double maxExtraWork = 0.05;
+/// The share of a block's arithmetic that cheap ops may add.
+static constexpr double mostCheapWork = 0.05;
+/// So many cheap ops may run to make one tensor again.
+static constexpr size_t maxCheapDepth = 6;
+/// The share of a block's time that ops of any kind may add.
+static constexpr double mostSeconds = 1;
+/// The solver does not foresee what is embedded, so it may get another turn.
 static constexpr unsigned maxRounds = 3;
 
 /// Builds an op like the owner of `results` that computes only those, and maps
@@ -27,7 +35,7 @@ static constexpr unsigned maxRounds = 3;
 static Operation *cloneFor(OpBuilder &builder, ArrayRef<OpResult> results,
                            IRMapping &mapping) {
   Operation *op = results.front().getOwner();
-  if (results.size() == op->getNumResults())
+  if (results.size() == op->getNumResults() || !isSeparable(op))
     return builder.clone(*op, mapping);
 
   auto generic = cast<linalg::GenericOp>(op);
@@ -69,60 +77,108 @@ static Operation *cloneFor(OpBuilder &builder, ArrayRef<OpResult> results,
 }
 
 namespace {
-/// Applies recipes to a block in a way that can be taken back.
+/// Applies reruns to a block in a way that can be taken back.
 class Rewrite {
 public:
-  Rewrite(const BlockGraph &source, ArrayRef<Recipe> recipes);
+  Rewrite(const BlockGraph &source, ArrayRef<Rerun> reruns);
 
-  void commit();
+  void commit(int64_t &numMarks);
   void undo();
 
 private:
-  unsigned getStep(Operation *op) const;
   void setUse(OpOperand &use, Value value);
-  void redirect(Value from, Value to, unsigned step);
+  Value getLatest(OpBuilder &builder, Value value);
+  void repeat(ArrayRef<OpResult> results, Operation *before);
   void removeUnused();
 
   const TensorGraph &graph;
-  /// Each new op, with the step that it precedes.
-  DenseMap<Operation *, unsigned> copies;
+  /// Each new op, with the one from which it was made.
+  DenseMap<Operation *, Operation *> copies;
+  /// By tensor, its latest copy; and by view and source, a copy of that view.
+  DenseMap<Value, Value> latest;
+  DenseMap<std::pair<Value, Value>, Value> views;
+  /// By copy, the value that it stands for.
+  DenseMap<Value, Value> originals;
   DenseSet<Operation *> maybeUnused;
   std::vector<std::pair<OpOperand *, Value>> oldUses;
 };
 } // namespace
 
-Rewrite::Rewrite(const BlockGraph &source, ArrayRef<Recipe> recipes)
+Rewrite::Rewrite(const BlockGraph &source, ArrayRef<Rerun> reruns)
     : graph(source.load.graph) {
-  auto getNext = [&](const Recipe &recipe) {
-    return graph.getStep(source.ops[recipe.next]);
+  auto getResult = [&](Rerun rerun) {
+    return cast<OpResult>(source.values[rerun.tensor]);
   };
-  // What is wanted before each step, by the step that first made it.
-  std::map<unsigned, std::map<unsigned, SmallVector<OpResult, 1>>> wanted;
-  for (const Recipe &recipe : recipes)
-    for (model::ValueId value : recipe.values) {
-      auto result = cast<OpResult>(source.values[value]);
-      auto &results = wanted[getNext(recipe)][graph.getStep(result.getOwner())];
-      if (!llvm::is_contained(results, result))
-        results.push_back(result);
-      maybeUnused.insert(result.getOwner());
+  for (auto [id, op] : llvm::enumerate(source.ops)) {
+    // Results of one op are neighbours, and are made together.
+    SmallVector<OpResult> results;
+    while (!reruns.empty() && reruns.front().before == OpId(id)) {
+      results.push_back(getResult(reruns.consume_front()));
+      if (reruns.empty() || reruns.front().before != OpId(id) ||
+          getResult(reruns.front()).getOwner() != results.front().getOwner())
+        repeat(std::exchange(results, {}), op);
     }
-
-  DenseMap<unsigned, IRMapping> mappings;
-  for (auto &[step, ops] : wanted) {
-    OpBuilder builder(graph.ops[step]);
-    for (ArrayRef<OpResult> results : llvm::make_second_range(ops))
-      copies[cloneFor(builder, results, mappings[step])] = step;
-  }
-  for (const Recipe &recipe : recipes) {
-    Value value = source.values[recipe.tensor];
-    redirect(value, mappings[getNext(recipe)].lookup(value), getNext(recipe));
+    if (latest.empty())
+      continue;
+    OpBuilder builder(op);
+    for (OpOperand *use : getUses(op))
+      if (!source.graph.ops[id].isView || use->getOperandNumber() > 0)
+        if (Value value = getLatest(builder, use->get()); value != use->get())
+          setUse(*use, value);
   }
   removeUnused();
 }
 
-unsigned Rewrite::getStep(Operation *op) const {
-  return copies.lookup_or(graph.block.findAncestorOpInBlock(*op),
-                          graph.getStep(op));
+/// What stands for `value` by now. Views are made again where they are needed.
+Value Rewrite::getLatest(OpBuilder &builder, Value value) {
+  SmallVector<Operation *> chain;
+  for (Operation *view; (view = value.getDefiningOp()) &&
+                        view->getBlock() == &graph.block && isTensorView(view);
+       value = view->getOperand(0))
+    chain.push_back(view);
+  if (!latest.contains(value))
+    return chain.empty() ? value : chain.front()->getResult(0);
+
+  value = latest.at(value);
+  for (Operation *view : llvm::reverse(chain)) {
+    Value &known = views[{view->getResult(0), value}];
+    if (!known) {
+      Operation *copy = builder.clone(*view);
+      copy->setOperand(0, value);
+      copies[copy] = view;
+      maybeUnused.insert(view);
+      known = copy->getResult(0);
+      originals[known] = view->getResult(0);
+    }
+    value = known;
+  }
+  return value;
+}
+
+void Rewrite::repeat(ArrayRef<OpResult> results, Operation *before) {
+  Operation *op = results.front().getOwner();
+  OpBuilder builder(before);
+  IRMapping mapping;
+  Operation *copy = cloneFor(builder, results, mapping);
+  copies[copy] = op;
+  maybeUnused.insert(op);
+
+  // The op itself may read copies already, which stand for the same tensors.
+  builder.setInsertionPoint(copy);
+  for (OpOperand *use : getUses(copy)) {
+    Value value = originals.lookup_or(use->get(), use->get());
+    if (auto empty = value.getDefiningOp<tensor::EmptyOp>()) {
+      Operation *own = builder.clone(*empty);
+      copies[own] = empty;
+      use->set(own->getResult(0));
+    } else {
+      use->set(getLatest(builder, value));
+    }
+  }
+  for (OpResult result : results) {
+    latest[result] = mapping.lookup(result);
+    originals[latest[result]] = result;
+  }
 }
 
 void Rewrite::setUse(OpOperand &use, Value value) {
@@ -132,29 +188,6 @@ void Rewrite::setUse(OpOperand &use, Value value) {
     use.set(value);
   else
     use.drop();
-}
-
-/// Gives `to` to the uses of `from`, and of its views, from `step` on.
-void Rewrite::redirect(Value from, Value to, unsigned step) {
-  OpBuilder builder(from.getContext());
-  builder.setInsertionPointAfterValue(to);
-  SmallVector<std::pair<Value, Value>> worklist = {{from, to}};
-  while (!worklist.empty()) {
-    auto [original, replacement] = worklist.pop_back_val();
-    for (OpOperand &use : llvm::make_early_inc_range(original.getUses())) {
-      Operation *user = use.getOwner();
-      if (getStep(user) >= step) {
-        setUse(use, replacement);
-      } else if (user->getBlock() == &graph.block && isTensorView(user)) {
-        IRMapping mapping;
-        mapping.map(original, replacement);
-        Operation *view = builder.clone(*user, mapping);
-        copies[view] = step;
-        maybeUnused.insert(user);
-        worklist.emplace_back(user->getResult(0), view->getResult(0));
-      }
-    }
-  }
 }
 
 /// Takes out the results that are now made only where they are needed.
@@ -171,12 +204,13 @@ void Rewrite::removeUnused() {
     auto used = llvm::filter_to_vector(op->getOpResults(), [](OpResult result) {
       return !result.use_empty();
     });
-    if (used.size() == op->getNumResults())
+    if (used.size() == op->getNumResults() ||
+        (!used.empty() && !isSeparable(op)))
       continue;
     if (!used.empty()) {
       OpBuilder builder(op);
       IRMapping mapping;
-      copies[cloneFor(builder, used, mapping)] = graph.getStep(op);
+      copies[cloneFor(builder, used, mapping)] = op;
       for (OpResult result : used)
         for (OpOperand &use : llvm::make_early_inc_range(result.getUses()))
           setUse(use, mapping.lookup(result));
@@ -189,7 +223,18 @@ void Rewrite::removeUnused() {
   }
 }
 
-void Rewrite::commit() {
+/// Marks each op that repeats another. No two marks are equal, so that `cse`
+/// tells the ops apart.
+void Rewrite::commit(int64_t &numMarks) {
+  DenseSet<Operation *> isMoved;
+  for (Operation &op : graph.block) {
+    Operation *original = copies.lookup(&op);
+    if (!original || isTensorView(&op) || isa<tensor::EmptyOp>(op) ||
+        (!original->getBlock() && isMoved.insert(original).second))
+      continue;
+    op.setAttr(annotation::recomputed,
+               Builder(&op).getI64IntegerAttr(numMarks++));
+  }
   for (Operation *op : graph.ops)
     if (!op->getBlock())
       op->erase();
@@ -208,30 +253,64 @@ void Rewrite::undo() {
     graph.block.push_back(op);
 }
 
-bool stow::recomputeCheapValues(Block &block, TensorContext &context) {
-  auto source = std::make_unique<BlockGraph>(block, context);
-  double allowedWork = 0;
-  for (const model::Op &op : source->graph.ops)
-    allowedWork += maxExtraWork * op.work;
+/// What the block's reruns may add, over all rounds.
+static Options getAllowance(const BlockGraph &source, RecomputeGoal goal,
+                            CostModel &costs) {
+  double work = 0, seconds = 0;
+  for (auto [op, node] : llvm::zip_equal(source.ops, source.graph.ops)) {
+    work += node.work;
+    seconds += goal.repeatsAny ? costs.estimateSeconds(op) : 0;
+  }
+  Options options;
+  if (goal.repeatsAny) {
+    options.seconds = mostSeconds * seconds;
+  } else {
+    options.work = mostCheapWork * work;
+    options.depth = maxCheapDepth;
+  }
+  return options;
+}
 
-  for (unsigned round = 0; round < maxRounds; ++round) {
-    source->addDerivations();
-    // Taking every recipe shows what can be reached; fewer then reach it.
-    int64_t reachable =
-        chooseRecipes(source->graph, /*target=*/0, allowedWork).peak;
-    if (reachable >= source->load.peak)
-      return round > 0;
-    RecipeChoice choice = chooseRecipes(source->graph, reachable, allowedWork);
-    Rewrite rewrite(*source, choice.recipes);
+static Plan findPlan(BlockGraph &source, RecomputeGoal goal,
+                     const Options &options) {
+  source.addDerivations(/*onlyCheap=*/!goal.repeatsAny);
+  Problem problem = buildProblem(source.graph);
+  if (goal.sliceBytes) {
+    source.addAxes();
+    countOnTiles(problem, source.graph, *goal.sliceBytes);
+  }
+  return goal.bytes ? solve(problem, *goal.bytes, options)
+                    : solveLowest(problem, options);
+}
+
+bool stow::recomputeValues(Block &block, RecomputeGoal goal,
+                           TensorContext &context, int64_t &numMarks) {
+  auto source = std::make_unique<BlockGraph>(block, context);
+  Options options = getAllowance(*source, goal, context.costs);
+  unsigned round = 0;
+  for (; round < maxRounds && source->load.peak > goal.bytes.value_or(0);
+       ++round) {
+    Plan plan = findPlan(*source, goal, options);
+    if (plan.reruns.empty())
+      break;
+    Rewrite rewrite(*source, plan.reruns);
     auto lowered = std::make_unique<BlockGraph>(block, context);
-    if (lowered->load.peak >= source->load.peak) {
+    // Where tiles or swaps are to do the rest, the peak may well stay.
+    if (lowered->load.peak >= source->load.peak && !goal.bytes &&
+        !goal.sliceBytes) {
       rewrite.undo();
       context.peaks.erase(&block);
-      return round > 0;
+      break;
     }
-    rewrite.commit();
+    rewrite.commit(numMarks);
     source = std::move(lowered);
-    allowedWork -= choice.work;
+    options.work -= plan.work;
+    options.seconds -= plan.seconds;
+    LDBG() << plan.reruns.size() << " reruns for a target of " << goal.bytes
+           << ": " << source->load.peak << " bytes, " << plan.seconds
+           << " s, effort " << plan.effort;
+    if (source->load.peak <= plan.peak || goal.sliceBytes)
+      return true;
   }
-  return true;
+  return round > 0;
 }

@@ -7,7 +7,7 @@
 #ifndef STOW_SCHEDULING_SCHEDULE_H
 #define STOW_SCHEDULING_SCHEDULE_H
 
-#include "mlir/IR/Operation.h"
+#include "Scheduling/Recompute.h"
 
 namespace stow {
 
@@ -15,9 +15,9 @@ namespace stow {
 /// peak of live bytes.
 void reorderFunctions(mlir::Operation *root);
 
-/// Computes nearly free tensors again where that lowers a peak, and reorders
-/// those blocks once more. Tells whether it changed any.
-bool recomputeInFunctions(mlir::Operation *root);
+/// Computes tensors again where that brings a function nearer to `goal`. Tells
+/// whether it changed any.
+bool recomputeInFunctions(mlir::Operation *root, RecomputeGoal goal = {});
 
 } // namespace stow
 

@@ -23,8 +23,9 @@ namespace stow {
 using namespace mlir;
 using namespace stow;
 
-static constexpr StringLiteral stages[] = {"partition", "fuse", "lower-tensors",
-                                           "schedule",  "tile", "insert-swaps"};
+static constexpr StringLiteral stages[] = {
+    "partition", "fuse", "lower-tensors", "schedule",
+    "recompute", "tile", "insert-swaps"};
 
 namespace {
 struct FitPass : stow::impl::FitBase<FitPass> {
@@ -85,6 +86,7 @@ LogicalResult FitPass::run() {
     options->fuse = [&] { return runPipeline(fusion, getOperation()); };
   options->lowersTensors = runs("lower-tensors");
   options->schedules = runs("schedule");
+  options->recomputes = options->schedules && runs("recompute");
   options->tiles = runs("tile");
   options->bufferizes = true;
   options->preparesGpu = gpu;

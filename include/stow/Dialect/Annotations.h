@@ -47,6 +47,7 @@ inline constexpr llvm::StringLiteral detached = "stow.detached";
 inline constexpr llvm::StringLiteral keep = "stow.keep";
 inline constexpr llvm::StringLiteral partition = "stow.partition";
 inline constexpr llvm::StringLiteral lossy = "stow.lossy";
+inline constexpr llvm::StringLiteral recomputed = "stow.recomputed";
 inline constexpr llvm::StringLiteral state = "stow.state";
 inline constexpr llvm::StringLiteral stream = "stow.stream";
 inline constexpr llvm::StringLiteral taken = "stow.taken";

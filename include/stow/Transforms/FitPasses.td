@@ -101,7 +101,7 @@ def Fit : Pass<"stow-fit", "::mlir::ModuleOp"> {
     reportOption,
     ListOption<"skip", "skip", "std::string",
                "Stages to leave out: partition, fuse, lower-tensors, schedule, "
-               "tile, insert-swaps">,
+               "recompute, tile, insert-swaps">,
     Option<"swaps", "swaps", "std::string", [{""}],
            "Further options of stow-insert-swaps, in braces">,
     Option<"gpu", "gpu", "bool", "false",

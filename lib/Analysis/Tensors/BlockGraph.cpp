@@ -146,24 +146,33 @@ void BlockGraph::addOrderings(const DenseSet<Operation *> &fences) {
   }
 }
 
-void BlockGraph::addDerivations() {
+void BlockGraph::addDerivations(bool onlyCheap) {
   for (auto [op, node] : llvm::zip_equal(ops, graph.ops)) {
-    if (!isRepeatable(op))
+    if ((onlyCheap && !isCheap(op)) || !isRepeatable(op))
       continue;
+    bool isPart = isSeparable(op);
     for (auto [result, id] : llvm::zip(op->getOpResults(), node.results)) {
       OpSlice slice = sliceOp(result);
       model::Derivation &derivation = graph.values[id].derivation.emplace();
+      double bytes = 0;
       for (Value read : slice.reads)
-        if (auto known = ids.find(read); known != ids.end())
+        if (auto known = ids.find(read);
+            known != ids.end() &&
+            !llvm::is_contained(derivation.reads, known->second)) {
           derivation.reads.push_back(known->second);
-      if (op->getNumResults() == 1) {
-        derivation.parts = {{0, node.work}};
+          bytes += double(graph.values[known->second].bytes);
+        }
+      if (!isPart) {
+        derivation.work = node.work;
+        derivation.seconds = costs.estimateSeconds(op);
+        derivation.standsAlone = op->getNumResults() == 1;
         continue;
       }
-      double points = costs.countPoints(op);
-      for (auto [part, inner] : llvm::enumerate(op->getRegion(0).front()))
-        if (slice.body.contains(&inner) && CostModel::isArithmetic(&inner))
-          derivation.parts.emplace_back(part, points);
+      derivation.work =
+          costs.countPoints(op) *
+          double(llvm::count_if(slice.body, CostModel::isArithmetic));
+      derivation.seconds = std::max(derivation.work * graph.secondsPerOperation,
+                                    bytes * graph.secondsPerByte);
     }
   }
 }

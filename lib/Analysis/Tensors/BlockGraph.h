@@ -22,7 +22,7 @@ public:
 
   // Each search adds what only it reads.
   void addOrderings(const llvm::DenseSet<mlir::Operation *> &fences);
-  void addDerivations();
+  void addDerivations(bool onlyCheap);
   void addAxes();
 
   TensorLoad load;

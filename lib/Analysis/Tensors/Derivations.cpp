@@ -16,7 +16,7 @@ using namespace stow;
 OpSlice stow::sliceOp(ArrayRef<OpResult> results) {
   OpSlice slice;
   Operation *op = results.front().getOwner();
-  if (op->getNumResults() == 1) {
+  if (!isSeparable(op)) {
     forEachRead(op, [&](OpOperand &use) { slice.reads.push_back(use.get()); });
     return slice;
   }
@@ -42,12 +42,22 @@ OpSlice stow::sliceOp(ArrayRef<OpResult> results) {
 }
 
 bool stow::isRepeatable(Operation *op) {
-  if (isOffLimits(op))
-    return false;
+  auto forbids = [](Operation *inner) {
+    return isOffLimits(inner) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+         !isTensorView(op) && isMemoryEffectFree(op) &&
+         !op->walk(forbids).wasInterrupted();
+}
+
+bool stow::isSeparable(Operation *op) {
+  return op->getNumResults() > 1 && isCheap(op);
+}
+
+bool stow::isCheap(Operation *op) {
   auto structured = dyn_cast<linalg::LinalgOp>(op);
   if (!structured)
-    return isa<tensor::GenerateOp, tensor::PadOp, tensor::SplatOp>(op) &&
-           isMemoryEffectFree(op);
+    return isa<tensor::GenerateOp, tensor::PadOp, tensor::SplatOp>(op);
   auto canStandAlone = [&](OpOperand &destination) {
     return destination.get().getDefiningOp<tensor::EmptyOp>() &&
            (op->getNumResults() == 1 ||
@@ -56,6 +66,5 @@ bool stow::isRepeatable(Operation *op) {
              !structured.payloadUsesValueFromOperand(&destination)));
   };
   return structured.getNumReductionLoops() == 0 &&
-         llvm::all_of(structured.getDpsInitsMutable(), canStandAlone) &&
-         isMemoryEffectFree(op);
+         llvm::all_of(structured.getDpsInitsMutable(), canStandAlone);
 }

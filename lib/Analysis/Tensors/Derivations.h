@@ -12,13 +12,21 @@
 
 namespace stow {
 
-/// Whether `op` makes each of its results in one pass, in a buffer of its own.
+/// Whether `op` may run again, and then gives the same bits.
 bool isRepeatable(mlir::Operation *op);
+
+/// Whether a repeatable op makes each of its results in one pass, in a buffer
+/// of its own.
+bool isCheap(mlir::Operation *op);
+
+/// Whether a repeatable op has several results, each of which can be computed
+/// without the others.
+bool isSeparable(mlir::Operation *op);
 
 /// What some results of a repeatable op depend on.
 struct OpSlice {
   llvm::SmallVector<mlir::Value> reads;
-  /// For an op with several results, the ops of its body that are needed.
+  /// For a separable op, the ops of its body that are needed.
   llvm::SmallPtrSet<mlir::Operation *, 16> body;
 };
 

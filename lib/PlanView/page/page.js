@@ -80,7 +80,7 @@ function describeBuffer(buffer) {
     ["Name", buffer.name],
     ["Op", getOps(buffer)],
     ["Type", buffer.type],
-    ["Kind", buffer.kind],
+    ["Kind", buffer.recomputed ? `${buffer.kind}, recomputed` : buffer.kind],
     ["Size", formatSize(exact.size)],
     ["Offset", offsets + (holder ? `, inside a ${holder.kind}` : "")],
     ["Alive", `[${exact.lower}, ${exact.upper})`],

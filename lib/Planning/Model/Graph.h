@@ -80,9 +80,9 @@ enum class Owner : uint8_t {
 /// What it takes to compute a value again.
 struct Derivation {
   llvm::SmallVector<ValueId, 4> reads;
-  /// Its arithmetic, in parts that other results of its op may share. Each has
-  /// a number within the op, and its work.
-  llvm::SmallVector<std::pair<unsigned, double>, 1> parts;
+  double work = 0, seconds = 0;
+  /// It can be computed without its op's other results.
+  bool standsAlone = true;
 };
 
 struct Value {

@@ -10,8 +10,11 @@ report, program = sys.argv[1:]
 SKIPS = {"canonicalize": "raise,canonicalize", "fuse": "partition,fuse"}
 
 
-def run(options):
-    command = ["stow-opt", program, f"--stow-pipeline={options}"]
+def run(options, *skipped):
+    # What is recomputed for a budget depends on what the later stages can do.
+    skipped = [*skipped, "recompute"] if "budget" in options else skipped
+    skip = f"skip={','.join(skipped)}" if skipped else ""
+    command = ["stow-opt", program, f"--stow-pipeline={options} {skip}"]
     return subprocess.run(command, text=True, capture_output=True)
 
 
@@ -26,8 +29,8 @@ for mode in ("arena=alloc", "arena=global budget=160KiB"):
     assert len({stage["total"] for stage in stages}) > 2
 
     for index, stage in enumerate(stages[1:], 1):
-        later = ",".join(SKIPS.get(name, name) for name in names[index + 1 :])
-        text = run(f"{mode} report=- skip={later}").stderr
+        later = [SKIPS.get(name, name) for name in names[index + 1 :]]
+        text = run(f"{mode} report=-", *later).stderr
         assert re.findall(r"total: (\d+)", text)[-1] == str(stage["total"]), stage
         saved = stages[index - 1]["total"] - stage["total"]
         change = f"saves {saved}" if saved >= 0 else f"adds {-saved}"

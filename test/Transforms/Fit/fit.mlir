@@ -47,7 +47,7 @@
 // RUN: not stow-opt %s --stow-fit=alignment=3 %{says}=ALIGNMENT
 // RUN: not stow-opt %s --stow-fit=report=plan.doc %{says}=REPORT
 
-// SKIP: error: cannot skip 'raise'; the stages of stow-fit are partition, fuse, lower-tensors, schedule, tile, insert-swaps
+// SKIP: error: cannot skip 'raise'; the stages of stow-fit are partition, fuse, lower-tensors, schedule, recompute, tile, insert-swaps
 // HOST: error: host takes arguments, constants, results, but has 'weights'
 // NEEDS-SWAPS: error: 'host' needs the stage insert-swaps
 // SWAPS: error: in 'swaps': {{.*}}no such option eager
