@@ -80,7 +80,8 @@ namespace {
 /// Applies reruns to a block in a way that can be taken back.
 class Rewrite {
 public:
-  Rewrite(const BlockGraph &source, ArrayRef<Rerun> reruns);
+  Rewrite(const BlockGraph &source, ArrayRef<Rerun> reruns,
+          TensorContext &context);
 
   void commit(int64_t &numMarks);
   void undo();
@@ -90,8 +91,10 @@ private:
   Value getLatest(OpBuilder &builder, Value value);
   void repeat(ArrayRef<OpResult> results, Operation *before);
   void removeUnused();
+  void erase(Operation *op);
 
   const TensorGraph &graph;
+  TensorContext &context;
   /// Each new op, with the one from which it was made.
   DenseMap<Operation *, Operation *> copies;
   /// By tensor, its latest copy; and by view and source, a copy of that view.
@@ -104,8 +107,9 @@ private:
 };
 } // namespace
 
-Rewrite::Rewrite(const BlockGraph &source, ArrayRef<Rerun> reruns)
-    : graph(source.load.graph) {
+Rewrite::Rewrite(const BlockGraph &source, ArrayRef<Rerun> reruns,
+                 TensorContext &context)
+    : graph(source.load.graph), context(context) {
   auto getResult = [&](Rerun rerun) {
     return cast<OpResult>(source.values[rerun.tensor]);
   };
@@ -223,6 +227,13 @@ void Rewrite::removeUnused() {
   }
 }
 
+/// A new op may get the same address, and must not inherit what is known.
+void Rewrite::erase(Operation *op) {
+  op->walk([&](Operation *inner) { context.costs.forget(inner); });
+  op->walk([&](Block *block) { context.peaks.erase(block); });
+  op->erase();
+}
+
 /// Marks each op that repeats another. No two marks are equal, so that `cse`
 /// tells the ops apart.
 void Rewrite::commit(int64_t &numMarks) {
@@ -237,7 +248,7 @@ void Rewrite::commit(int64_t &numMarks) {
   }
   for (Operation *op : graph.ops)
     if (!op->getBlock())
-      op->erase();
+      erase(op);
 }
 
 void Rewrite::undo() {
@@ -245,7 +256,7 @@ void Rewrite::undo() {
     use->set(value);
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(graph.block))) {
     if (copies.contains(&op))
-      op.erase();
+      erase(&op);
     else
       op.remove();
   }
@@ -293,7 +304,7 @@ bool stow::recomputeValues(Block &block, RecomputeGoal goal,
     Plan plan = findPlan(*source, goal, options);
     if (plan.reruns.empty())
       break;
-    Rewrite rewrite(*source, plan.reruns);
+    Rewrite rewrite(*source, plan.reruns, context);
     auto lowered = std::make_unique<BlockGraph>(block, context);
     // Where tiles or swaps are to do the rest, the peak may well stay.
     if (lowered->load.peak >= source->load.peak && !goal.bytes &&

@@ -20,7 +20,8 @@ def Schedule : Pass<"stow-schedule"> {
     block keeps its order unless another has a lower peak.
 
     Fills, broadcasts and other nearly free values that would stay alive across
-    the peak are computed again where they are next used.
+    the peak are computed again where they are next used. Each such op gets a
+    `stow.recomputed` of its own, so that `cse` keeps it.
 
     Ops marked `stow.keep` are never duplicated. Functions that use streams,
     tokens or `stow.any_order` are left alone.

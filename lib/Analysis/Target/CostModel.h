@@ -27,6 +27,8 @@ public:
   double getSeconds(mlir::Operation *op);
   /// The same, but it is not remembered, so the op may be erased.
   double estimateSeconds(mlir::Operation *op);
+  /// For an op that is about to be erased.
+  void forget(mlir::Operation *op) { seconds.erase(op); }
 
   /// The points of the op's iteration space, and its arithmetic at all of them.
   double countPoints(mlir::Operation *op);

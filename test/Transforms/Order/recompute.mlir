@@ -1,4 +1,6 @@
 // RUN: stow-opt %s --stow-schedule | FileCheck %s
+// An op that runs again differs from the first by its mark, so `cse` keeps both.
+// RUN: stow-opt %s --stow-schedule --cse | FileCheck %s
 // RUN: stow-opt %s --stow-schedule=recompute=false | FileCheck %s --check-prefix=KEPT
 
 !t = tensor<64x64xf32>
