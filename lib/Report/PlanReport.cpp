@@ -7,6 +7,7 @@
 #include "Report/PlanReport.h"
 
 #include "Report/AliasFacts.h"
+#include "Report/RerunFacts.h"
 #include "Report/Traffic.h"
 #include "mlir/IR/Remarks.h"
 #include "stow/Dialect/Annotations.h"
@@ -134,6 +135,7 @@ void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,
                  (it.location.empty() ? "" : " at " + it.location) + ": " +
                  it.reason;
         }));
+    printSection("recomputed in @" + name, formatReruns(function.function));
   }
 }
 
