@@ -50,8 +50,8 @@ static Candidate *planStreamed(Trials &trials, int64_t bytes) {
 }
 
 /// Estimates know nothing of the gaps between buffers, so each miss lowers the
-/// bytes by as much. If nothing fits, the result does not depend on the budget.
-static Candidate *findStreamed(Trials &trials, int64_t budget) {
+/// bytes by as much. Null if nothing fits.
+static Candidate *aimAt(Trials &trials, int64_t budget) {
   int64_t bytes = budget;
   for (int attempt = 0; attempt < maxAttempts && bytes > 0; ++attempt) {
     Candidate *streamed = planStreamed(trials, bytes);
@@ -64,7 +64,23 @@ static Candidate *findStreamed(Trials &trials, int64_t budget) {
                         std::max<int64_t>((bytes >> 6) << attempt, 1),
                         bytes / 2 + 1);
   }
-  return planStreamed(trials, 0);
+  return nullptr;
+}
+
+/// If nothing fits, the result does not depend on the budget.
+static Candidate *findStreamed(Trials &trials, int64_t budget) {
+  if (Candidate *aimed = aimAt(trials, budget))
+    return aimed;
+  // The thinnest slices need not get the best offsets. Going on until a byte
+  // less fails makes the least budget one below which the program is refused.
+  Candidate *smallest = planStreamed(trials, 0);
+  while (smallest && !smallest->isHopeless && smallest->bytes > budget) {
+    Candidate *smaller = aimAt(trials, smallest->bytes - 1);
+    if (!smaller)
+      break;
+    smallest = smaller;
+  }
+  return smallest;
 }
 
 SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,

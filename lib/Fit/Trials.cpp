@@ -148,9 +148,9 @@ Trial *Trials::get(Decisions decisions) {
     return nullptr;
 
   // The same question has the same answer, and tiling takes long to give it.
-  auto [asked, isNew] =
-      answers.try_emplace({getKey(decisions), decisions.recomputes,
-                           decisions.reruns, decisions.tiles, decisions.streams});
+  auto [asked, isNew] = answers.try_emplace(
+      {getKey(decisions), decisions.recomputes, decisions.reruns,
+       decisions.tiles, decisions.streams});
   if (isNew)
     asked->second = make(decisions, variant);
   return asked->second;

@@ -100,7 +100,7 @@ static InFlightDiagnostic emitUnbounded(const Refusal &refusal) {
       << refusal.plan->pools[refusal.pool].name << ": " << unbounded.reason;
   if (unbounded.reason == unboundedSize)
     error << "; give the largest extents as 'stow.bound = [...]' on this "
-             "allocation, or on its own function's arguments";
+             "allocation, or on the arguments that its size follows from";
   return error;
 }
 

@@ -196,7 +196,9 @@ void LoopBuilder::eraseMembers() {
 
 scf::ForOp LoopBuilder::build() {
   Value zero = getConstant(0), one = getConstant(1), trips = buildTripCount();
-  forOp = scf::ForOp::create(b, zero, trips, one, buildInits());
+  // Without a body builder, a loop that carries nothing would get a yield.
+  forOp = scf::ForOp::create(b, zero, trips, one, buildInits(),
+                             [](OpBuilder &, Location, Value, ValueRange) {});
   auto ids = llvm::map_to_vector(
       loop.outputs, [](const tile::Output &it) { return it.value; });
   for (const tile::Ring &ring : loop.rings)

@@ -11,6 +11,7 @@
 #include "Streaming/Gathers.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -109,6 +110,12 @@ void stow::prepareForStreaming(Operation *function, Homes &homes,
     });
     llvm::for_each(ops, visit);
   };
+  // An op that nothing reads would still have its operands fetched.
+  function->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+        !isOffLimits(op) && isOpTriviallyDead(op))
+      op->erase();
+  });
   forEachOp([](Operation *op) {
     if (auto generate = dyn_cast<tensor::GenerateOp>(op))
       rewriteAsGeneric(generate);

@@ -1,20 +1,19 @@
 """Measures training steps that recompute, swap, or do both to meet a budget.
 
-Usage: recompute.py FOLDER [PART...], where FOLDER holds workloads/ and tools/replay,
+Usage: recompute.py FOLDER [PART...], where FOLDER holds workloads/,
 and a part is rows, values or curves. Without a part, all run. The curves are also
 drawn, in docs/images.
 """
 
 import json
 import re
-import subprocess
 import sys
 import tempfile
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
-from swaps import MIB, OPT, Refused, compile_with, row, table
+from corpus.replay import GPU, Replay, replay
+from swaps import MIB, Refused, compile_with, row, table
 
 sys.path.insert(0, "utils")
 from simulate import PRINT_OPTIONS, Run
@@ -43,6 +42,11 @@ Curves = dict[str, dict[int, float]]
 
 def plan(model: Path, options: str) -> tuple[str, float]:
     return compile_with(model, f"--stow-pipeline=lower=none {options}", *PRINT_OPTIONS)
+
+
+def run_timed(model: Path, options: str) -> Replay:
+    pipeline = f"--stow-pipeline=lower=async {options}"
+    return replay(model, compile_with(pipeline, text=GPU.add_target(model))[0], GPU)
 
 
 def get_total(model: Path, options: str) -> int:
@@ -116,40 +120,27 @@ class Steps:
     def model(self, name: str) -> Path:
         return self.folder / "workloads" / f"{name}.mlir"
 
-    def replay(self, model: Path, options: str) -> dict[str, Any]:
-        via = f"{OPT} '--stow-pipeline=lower=async {options}'"
-        command = [
-            self.folder / "tools/replay",
-            "--machine",
-            "gpu",
-            "--via",
-            via,
-            model,
-        ]
-        done = subprocess.run(list(map(str, command)), text=True, capture_output=True)
-        result: dict[str, Any] = json.loads(done.stdout)
-        return result
-
     def rows(self) -> None:
         table(
             "Training steps under a budget, over the same step with no limit",
             *("model", "options", "peak", "work", "seconds", "ms", "bound, ms"),
             *("MiB moved", "CPU s", "faults"),
         )
-        free = {it: self.replay(self.model(it), NO_LIMIT) for it in (GPT, RESNET)}
+        free = {it: run_timed(self.model(it), NO_LIMIT) for it in (GPT, RESNET)}
         for name, mebibytes, skip in ROWS:
             options = f"budget={mebibytes}MiB {skip}".strip()
             planned, cpu_seconds = plan(self.model(name), options)
             bound = re.search(r"stow.time_bound = (\S+)", planned)
-            run = self.replay(self.model(name), options)
+            run = run_timed(self.model(name), options)
             row(
-                *(name, options, f"{run['peak']:,}"),
-                *(f"{run[key] / free[name][key]:.3f}" for key in ("work", "seconds")),
-                f"{run['seconds'] * 1e3:.1f}",
+                *(name, options, f"{run.measured.peak:,}"),
+                f"{run.measured.work / free[name].measured.work:.3f}",
+                f"{run.seconds / free[name].seconds:.3f}",
+                f"{run.seconds * 1e3:.1f}",
                 f"{float(bound[1]) * 1e3:.1f}" if bound else "",
-                (run["bytes_in"] + run["bytes_out"]) // MIB,
+                run.bytes_moved // MIB,
                 f"{cpu_seconds:.1f}",
-                "; ".join(run["faults"]) or "none",
+                "; ".join(run.measured.faults) or "none",
             )
 
     def values(self) -> None:
@@ -158,7 +149,7 @@ class Steps:
             *("model", "share", "options", "peak", "work", "copies", "bits"),
         )
         for model in sorted(self.folder.glob("workloads/*small*_train_in_place.mlir")):
-            peak, free = get_total(model, "skip=tile"), self.replay(model, NO_LIMIT)
+            peak, free = get_total(model, "skip=tile"), run_timed(model, NO_LIMIT)
             for share, skip in ((70, NO_SWAPS), (50, ""), (35, "")):
                 options = f"budget={peak * share // 100} {skip}".strip()
                 start = (model.stem, f"{share}%", options)
@@ -167,11 +158,14 @@ class Steps:
                 except Refused as refusal:
                     row(*start, refusal)
                     continue
-                run = self.replay(model, options)
+                run = run_timed(model, options)
                 row(
                     *start,
-                    *(f"{run['peak']:,}", f"{run['work'] / free['work']:.3f}"),
-                    *(run["copies"], "; ".join(run["faults"]) or "same"),
+                    *(
+                        f"{run.measured.peak:,}",
+                        f"{run.measured.work / free.measured.work:.3f}",
+                    ),
+                    *(run.copies, "; ".join(run.measured.faults) or "same"),
                 )
 
     def curves(self) -> None:

@@ -2,7 +2,7 @@
 
 usage: PYTHONPATH=tools/benchmarks python3 -m corpus.export FOLDER [NAME...]
 
-It writes FOLDER/models, and needs requirements.txt. Weights are arguments.
+It writes FOLDER/models and FOLDER/workloads, and needs requirements.txt. Weights are arguments.
 """
 
 import argparse
@@ -21,7 +21,18 @@ from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir.dialects import stablehlo
 
 from .meter import LLVM
-from .networks import GPT2, LSTM, Bert, DenseNet121, Llama, ResNet, UNet, ViT
+from .networks import (
+    GPT2,
+    LSTM,
+    Bert,
+    Decoder,
+    DenseNet121,
+    Llama,
+    MobileNetV2,
+    ResNet,
+    UNet,
+    ViT,
+)
 
 Shape: TypeAlias = jax.ShapeDtypeStruct
 # Nested containers of arrays or shapes.
@@ -32,7 +43,7 @@ Program = tuple[Callable[..., Tree], Tree]
 f32, f16, i32 = jnp.float32, jnp.float16, jnp.int32
 
 
-def variables(model: nn.Module, *inputs: Shape) -> Tree:
+def variables(model: nn.Module, *inputs: Tree) -> Tree:
     return jax.eval_shape(model.init, jax.random.key(0), *inputs)
 
 
@@ -79,6 +90,18 @@ def train(
     )
 
 
+def decode(model: Decoder, batch: int, length: int) -> Program:
+    """(caches, weights, tokens, position) -> the caches, logits."""
+    shape = (batch, model.kv_heads, length, model.dim // model.heads)
+    caches = [(Shape(shape, jnp.bfloat16),) * 2] * model.layers
+    inputs = tokens(batch), tokens()
+
+    def step(caches: Tree, weights: Tree, *rest: jax.Array) -> Tree:
+        return model.apply(weights, caches, *rest)
+
+    return step, (caches, variables(model, caches, *inputs), *inputs)
+
+
 def image(n: int, hw: int) -> Shape:
     return Shape((n, hw, hw, 3), f32)
 
@@ -107,6 +130,13 @@ PROGRAMS: dict[str, Callable[[], Program]] = {
     ),
     "small_lstm": lambda: infer(LSTM(), Shape((4, 32, 32), f32)),
     "small_lstm_train": lambda: train(LSTM(), Shape((4, 32, 32), f32), (4,), sgd),
+}
+WORKLOADS: dict[str, Callable[[], Program]] = {
+    "resnet50": lambda: infer(ResNet((3, 4, 6, 3), bottleneck=True), image(1, 224)),
+    "mobilenet_v2": lambda: infer(MobileNetV2(), image(1, 224)),
+    "llama_1b_decode": lambda: decode(Decoder(), 1, 2048),
+    "small_llama_decode": lambda: decode(Decoder(2, 64, 4, 2, 176, 256), 2, 512),
+    **{f"{name}_in_place": it for name, it in PROGRAMS.items() if "_train" in name},
 }
 # Lowered to linalg.map/broadcast/transpose/reduce rather than linalg.generic.
 PRIMITIVE_OPS = {"vit_b16_f16", "resnet50_train", "small_llama_bf16"}
@@ -195,18 +225,36 @@ def lower(name: str, fn: Callable[..., Tree], args: Tree) -> str:
     ).stdout
 
 
+def alias_results(text: str) -> str:
+    """Every result but the last replaces the argument at its position."""
+    header, results = re.findall(r"(func\.func .*?\) -> (.*))", text)[0]
+    count = results.count("tensor<") - 1
+
+    def mark(m: re.Match[str]) -> str:
+        marks = [f"stow.alias = {m[2]}"] * (int(m[2]) < count) + (
+            [m[3]] if m[3] else []
+        )
+        return m[1] + (f" {{{', '.join(marks)}}}" if marks else "")
+
+    argument = r"(%arg(\d+): tensor<\w+>)(?: \{(.*?)\})?"
+    return text.replace(header, re.sub(argument, mark, header), 1)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(PROGRAMS)}")
+    programs = PROGRAMS | WORKLOADS
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(programs)}")
     options = parser.parse_args()
-    if unknown := set(options.names) - set(PROGRAMS):
+    if unknown := set(options.names) - set(programs):
         parser.error(f"there is no {', '.join(sorted(unknown))}")
-    (options.folder / "models").mkdir(parents=True, exist_ok=True)
     stablehlo.register_stablehlo_passes()
-    for name in options.names or PROGRAMS:
-        path = options.folder / "models" / f"jax_{name}.mlir"
-        path.write_text(lower(name, *PROGRAMS[name]()), encoding="utf-8")
+    for name in options.names or programs:
+        folder = options.folder / ("models" if name in PROGRAMS else "workloads")
+        folder.mkdir(parents=True, exist_ok=True)
+        text = lower(name.removesuffix("_in_place"), *programs[name]())
+        path = folder / f"jax_{name}.mlir"
+        path.write_text(text if name in PROGRAMS else alias_results(text), "utf-8")
         print(path, flush=True)
 
 

@@ -216,7 +216,9 @@ def refuse_host_compute(ir: str) -> None:
             (host.add if HOST in line or made[2] in host else host.discard)(made[1])
 
 
-def build(ir: str, entry: str, library: Path, level: str) -> None:
+def build(
+    ir: str, entry: str, library: Path, level: str, runtime: str = "runtime.c"
+) -> None:
     """Links loops and the runtime into a shared library, with a C wrapper for `entry`."""
     header = rf"^(  func\.func .*@{entry}\(.*?)( attributes \{{.*\}})? \{{$"
     wrapped = r"\1 attributes {llvm.emit_c_interface} {"
@@ -231,7 +233,7 @@ def build(ir: str, entry: str, library: Path, level: str) -> None:
         "-o",
         library,
     ]
-    command += [Path(__file__).with_name("runtime.c"), "-x", "ir", "-"]
+    command += [Path(__file__).with_name(runtime), "-x", "ir", "-"]
     command += ["-Wl,-Bsymbolic", f"-L{LLVM}/lib", f"-Wl,-rpath,{LLVM}/lib", "-lm"]
     runtimes = ("c_runner_utils", "float16_utils", "async_runtime")
     shell([*command, *(f"-lmlir_{name}" for name in runtimes)], code)
@@ -327,26 +329,35 @@ def run(model: Path, ir: str, execute: bool) -> Measurement:
         library = Path(folder, "model.so")
         build(instrument(loops, execute), signature.name, library, "-O0 -mcmodel=large")
         result = child.submit(invoke, library, signature, execute).result()
-    symbol = r'memref\.global (?:"\w+" )?'
-    result.peak += total_bytes(ir, f"{symbol}@") + total_bytes(ir, r"memref\.alloca\(")
-    result.constants = total_bytes(ir, f"{symbol}constant")
+    add_static_bytes(result, ir)
     return result
 
 
-def measure(model: Path, ir: str) -> Measurement:
-    """`ir` is the model on memrefs, in upstream's dialects."""
-    if "small" not in model.name:
-        return run(model, ir, execute=False)
-    result = run(model, ir, execute=True)
+def add_static_bytes(result: Measurement, ir: str) -> None:
+    symbol = r'memref\.global (?:"\w+" )?'
+    result.peak += total_bytes(ir, f"{symbol}@") + total_bytes(ir, r"memref\.alloca\(")
+    result.constants = total_bytes(ir, f"{symbol}constant")
+
+
+def find_faults(model: Path, result: Measurement) -> list[str]:
+    """How a full run differs from that of upstream's pipeline."""
     wanted = run(model, bufferize(model, "upstream:fuse"), execute=True)
     assert not wanted.non_finite, "with NaN or infinity, equal results prove nothing"
     pairs = enumerate(zip(result.digests, wanted.digests, strict=True))
-    result.faults = [f"result {i} differs" for i, (a, b) in pairs if a != b]
-    result.faults += [
+    faults = [f"result {i} differs" for i, (a, b) in pairs if a != b]
+    faults += [
         f"argument {i} overwritten"
         for i in result.overwritten
         if i not in wanted.overwritten
     ]
     if result.leaked:
-        result.faults.append(f"{result.leaked} bytes leaked")
+        faults.append(f"{result.leaked} bytes leaked")
+    return faults
+
+
+def measure(model: Path, ir: str) -> Measurement:
+    """`ir` is the model on memrefs, in upstream's dialects."""
+    execute = "small" in model.name
+    result = run(model, ir, execute)
+    result.faults = find_faults(model, result) if execute else []
     return result

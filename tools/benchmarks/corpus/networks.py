@@ -236,3 +236,83 @@ class LSTM(nn.Module):
             zero = jnp.zeros((x.shape[0], 64))
             x = nn.RNN(nn.OptimizedLSTMCell(64))(x, initial_carry=(zero, zero))
         return nn.Dense(10)(x.mean(1))
+
+
+class MobileNetV2(nn.Module):
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        def conv(
+            x: jax.Array, c: int, k: int = 1, stride: int = 1, groups: int = 1
+        ) -> jax.Array:
+            return nn.Conv(c, (k, k), stride, feature_group_count=groups)(x)
+
+        def relu6(x: jax.Array) -> jax.Array:
+            return jnp.clip(x, 0, 6)
+
+        x = relu6(conv(x, 32, 3, 2))
+        for expand, c, blocks, stride in (
+            (1, 16, 1, 1),
+            (6, 24, 2, 2),
+            (6, 32, 3, 2),
+            (6, 64, 4, 2),
+            (6, 96, 3, 1),
+            (6, 160, 3, 2),
+            (6, 320, 1, 1),
+        ):
+            for i in range(blocks):
+                y = x if expand == 1 else relu6(conv(x, expand * x.shape[-1]))
+                y = conv(
+                    relu6(conv(y, y.shape[-1], 3, 1 if i else stride, y.shape[-1])), c
+                )
+                x = x + y if x.shape == y.shape else y
+        return nn.Dense(1000)(relu6(conv(x, 1280)).mean((1, 2)))
+
+
+Caches = list[tuple[jax.Array, jax.Array]]
+
+
+class Decoder(nn.Module):
+    """One token of a Llama, which reads and updates a cache of keys and values in each layer."""
+
+    layers: int = 22
+    dim: int = 2048
+    heads: int = 32
+    kv_heads: int = 4
+    hidden: int = 5632
+    vocab: int = 32000
+
+    @nn.compact
+    def __call__(
+        self, caches: Caches, ids: jax.Array, position: jax.Array
+    ) -> tuple[Caches, jax.Array]:
+        kw = dict(dtype=bf16, param_dtype=bf16)
+        dense = functools.partial(nn.Dense, use_bias=False, **kw)
+        b, hd, length = len(ids), self.dim // self.heads, caches[0][0].shape[2]
+        angle = jnp.tile(position / 1e4 ** (jnp.arange(0, hd, 2) / hd), 2)
+
+        def rope(x: jax.Array) -> jax.Array:
+            lo, hi = jnp.split(x.astype(f32), 2, -1)
+            return (
+                x * jnp.cos(angle) + jnp.concatenate([-hi, lo], -1) * jnp.sin(angle)
+            ).astype(bf16)
+
+        x, updated = nn.Embed(self.vocab, self.dim, **kw)(ids), []
+        for keys, values in caches:
+            h = nn.RMSNorm(**kw)(x)
+            q, k, v = (
+                dense(n * hd)(h).reshape(b, self.kv_heads, -1, hd)
+                for n in (self.heads, self.kv_heads, self.kv_heads)
+            )
+            keys, values = (
+                jax.lax.dynamic_update_slice(cache, new, (0, 0, position, 0))
+                for cache, new in ((keys, rope(k)), (values, v))
+            )
+            updated.append((keys, values))
+            s = (rope(q) @ keys.swapaxes(2, 3)).astype(f32) * hd**-0.5
+            p = nn.softmax(jnp.where(jnp.arange(length) <= position, s, -1e9)).astype(
+                bf16
+            )
+            x += dense(self.dim)((p @ values).reshape(b, -1))
+            h = nn.RMSNorm(**kw)(x)
+            x += dense(self.dim)(nn.silu(dense(self.hidden)(h)) * dense(self.hidden)(h))
+        return updated, dense(self.vocab)(nn.RMSNorm(**kw)(x)).astype(f32)

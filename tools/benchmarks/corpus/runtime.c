@@ -18,6 +18,12 @@ typedef struct {
 int64_t live[2], peak[2], work, poison;
 static _Thread_local int pool;
 
+// clock.c watches the allocations.
+#ifndef ON_ALLOCATE
+#define ON_ALLOCATE(data, size, pool)
+#define ON_FREE(data)
+#endif
+
 void meter_pool(int64_t which) { pool = which; }
 void meter_work(int64_t count) {
   __atomic_add_fetch(&work, count, __ATOMIC_RELAXED);
@@ -38,6 +44,7 @@ void *_mlir_memref_to_llvm_aligned_alloc(size_t alignment, size_t size) {
   int64_t now = __atomic_add_fetch(&live[pool], size, __ATOMIC_RELAXED);
   if (now > peak[pool])
     peak[pool] = now;
+  ON_ALLOCATE(data, size, pool);
   return data;
 }
 
@@ -50,6 +57,7 @@ void _mlir_memref_to_llvm_free(void *data) {
     return;
   Header header = ((Header *)data)[-1];
   __atomic_sub_fetch(&live[header.pool], header.size, __ATOMIC_RELAXED);
+  ON_FREE(data);
   free(header.block);
 }
 
