@@ -29,7 +29,7 @@ endif()
 
 set(tools ${LLVM_TOOLS_BINARY_DIR})
 add_custom_command(OUTPUT model.o model.h
-  COMMAND npuc ${PROJECT_SOURCE_DIR}/model.mlir --sram=48KiB
+  COMMAND npuc ${PROJECT_SOURCE_DIR}/model.mlir --sram=32KiB
     --header=model.h -o calls.mlir
   COMMAND ${tools}/mlir-opt calls.mlir --expand-strided-metadata --lower-affine
     --convert-scf-to-cf --convert-to-llvm --reconcile-unrealized-casts -o llvm.mlir

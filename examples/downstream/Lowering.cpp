@@ -6,6 +6,7 @@
 
 #include "Npu.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/PlanQuery.h"
@@ -19,12 +20,15 @@ void npu::lowerSwaps(ModuleOp module) {
     for (stow::PlannedSwap swap : plan.getSwaps()) {
       OpBuilder builder(swap.op);
       Location loc = swap.op.getLoc();
-      Value source = swap.op.getSource(), target = swap.op.getTarget();
+      Value operands[] = {swap.op.getSource(), swap.op.getTarget(),
+                          swap.condition ? swap.condition
+                                         : arith::ConstantIntOp::create(
+                                               builder, loc, 1, /*width=*/1)};
       Type type = builder.getI32Type();
       Value tag =
           swap.isToHost
-              ? DmaStoreOp::create(builder, loc, type, source, target).getTag()
-              : DmaLoadOp::create(builder, loc, type, source, target).getTag();
+              ? DmaStoreOp::create(builder, loc, type, operands).getTag()
+              : DmaLoadOp::create(builder, loc, type, operands).getTag();
       builder.setInsertionPoint(swap.wait);
       DmaWaitOp::create(builder, swap.wait->getLoc(), tag);
       swap.wait->erase();

@@ -60,11 +60,13 @@ def Npu_ReluOp : Npu_ComputeOp<"relu"> {
 }
 
 /// Starts a copy, which has finished once `npu.dma_wait` of its tag returns.
+/// One that is not enabled moves nothing, and still has a tag.
 class Npu_DmaOp<string mnemonic> : Op<Npu_Dialect, mnemonic> {
   let arguments = (ins Arg<Npu_Buffer, "", [MemRead]>:$source,
-                       Arg<Npu_Buffer, "", [MemWrite]>:$target);
+                       Arg<Npu_Buffer, "", [MemWrite]>:$target,
+                       I1:$isEnabled);
   let results = (outs I32:$tag);
-  let assemblyFormat = "$source `to` $target attr-dict `:` type($source) `to` type($target)";
+  let assemblyFormat = "$source `to` $target `if` $isEnabled attr-dict `:` type($source) `to` type($target)";
 }
 
 def Npu_DmaLoadOp : Npu_DmaOp<"dma_load"> {

@@ -12,7 +12,7 @@ func.func @model(%x: !tokens, %embed: !square, %up: tensor<16x64xf32>,
 
   %skip = npu.matmul %x, %embed, %tokens : (!tokens, !square, !tokens) -> !tokens
 
-  // The hidden layer takes 64 KiB, so it must be tiled.
+  // The hidden layer takes 64 KiB, so it can exist only in slices.
   %h = npu.matmul %skip, %up, %hidden : (!tokens, tensor<16x64xf32>, !hidden) -> !hidden
   %r = npu.relu %h, %hidden : (!hidden, !hidden) -> !hidden
   %g = npu.matmul %r, %down, %tokens : (!hidden, tensor<64x16xf32>, !tokens) -> !tokens

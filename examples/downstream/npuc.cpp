@@ -32,7 +32,7 @@ static cl::opt<std::string> headerPath("header",
                                        cl::desc("Where the pools' sizes go"));
 static cl::list<std::string> reports("report", cl::desc("Stowage's report"));
 static cl::opt<std::string> sram("sram", cl::Required,
-                                 cl::desc("The size of SRAM, such as 48KiB"));
+                                 cl::desc("The size of SRAM, such as 32KiB"));
 static cl::opt<Stage> lastStage(
     "emit", cl::init(Stage::Calls), cl::desc("Where to stop"),
     cl::values(clEnumValN(Stage::Partitions, "partitions", "Grouped ops"),

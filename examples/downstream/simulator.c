@@ -95,27 +95,30 @@ void DRIVER(copy)(Matrix *source, Matrix *target) {
 }
 
 static int32_t startCopy(const Matrix *source, const Matrix *target,
-                         int64_t *bytes) {
+                         bool isEnabled, int64_t *bytes) {
   int32_t tag = 0;
   while (copies[tag].isInFlight)
     require(++tag < MaxCopies, "too many copies are in flight");
   copies[tag].source = *source;
   copies[tag].target = *target;
   copies[tag].isInFlight = true;
-  FOR_EACH(target, i, j) { *at(target, i, j) = NAN; }
-  *bytes += source->rows * source->columns * (int64_t)sizeof(float);
+  Matrix *written = &copies[tag].target;
+  if (!isEnabled)
+    written->rows = 0;
+  FOR_EACH(written, i, j) { *at(written, i, j) = NAN; }
+  *bytes += written->rows * written->columns * (int64_t)sizeof(float);
   return tag;
 }
 
-int32_t DRIVER(dma_load)(Matrix *source, Matrix *target) {
+int32_t DRIVER(dma_load)(Matrix *source, Matrix *target, bool isEnabled) {
   require(!isInSram(source) && isInSram(target), "a load is from DRAM to SRAM");
-  return startCopy(source, target, &bytesLoaded);
+  return startCopy(source, target, isEnabled, &bytesLoaded);
 }
 
-int32_t DRIVER(dma_store)(Matrix *source, Matrix *target) {
+int32_t DRIVER(dma_store)(Matrix *source, Matrix *target, bool isEnabled) {
   require(isInSram(source) && !isInSram(target),
           "a store is from SRAM to DRAM");
-  return startCopy(source, target, &bytesStored);
+  return startCopy(source, target, isEnabled, &bytesStored);
 }
 
 void DRIVER(dma_wait)(int32_t tag) {

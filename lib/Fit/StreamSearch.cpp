@@ -46,6 +46,11 @@ static Candidate *planStreamed(Trials &trials, int64_t bytes) {
   Decisions decisions{/*fuses=*/true};
   decisions.inlines = trials.hasCalls;
   decisions.streams = bytes;
+  Candidate *quickest =
+      trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
+  if (!quickest || !quickest->overfillsOtherPool)
+    return quickest;
+  decisions.sparesHost = true;
   return trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
 }
 
@@ -67,18 +72,41 @@ static Candidate *aimAt(Trials &trials, int64_t budget) {
   return nullptr;
 }
 
+/// The thinnest slices put every temporary in the host pool. If that is too
+/// small, this looks for few fast bytes with which it is not.
+static Candidate *findRoomForTemporaries(Trials &trials, Candidate *thinnest) {
+  Candidate *fitting = nullptr;
+  int64_t tooFew = thinnest->bytes;
+  for (int step = 0; step < maxAttempts && !fitting; ++step)
+    if (!(fitting = aimAt(trials, 4 * tooFew)))
+      tooFew *= 4;
+  for (int step = 0; step < maxAttempts && fitting; ++step) {
+    int64_t middle = (tooFew + fitting->bytes) / 2;
+    if (Candidate *smaller = aimAt(trials, middle))
+      fitting = smaller;
+    else
+      tooFew = middle;
+  }
+  return fitting ? fitting : thinnest;
+}
+
 /// If nothing fits, the result does not depend on the budget.
 static Candidate *findStreamed(Trials &trials, int64_t budget) {
   if (Candidate *aimed = aimAt(trials, budget))
     return aimed;
-  // The thinnest slices need not get the best offsets. Going on until a byte
-  // less fails makes the least budget one below which the program is refused.
   Candidate *smallest = planStreamed(trials, 0);
+  if (smallest && smallest->overfillsOtherPool)
+    smallest = findRoomForTemporaries(trials, smallest);
+
+  // The thinnest slices need not get the best offsets. This goes on until the
+  // plan is the one that its own bytes get, and a byte less gets none.
   while (smallest && !smallest->isHopeless && smallest->bytes > budget) {
-    Candidate *smaller = aimAt(trials, smallest->bytes - 1);
-    if (!smaller)
+    Candidate *next = aimAt(trials, smallest->bytes);
+    if (!next || next == smallest)
+      next = aimAt(trials, smallest->bytes - 1);
+    if (!next)
       break;
-    smallest = smaller;
+    smallest = next;
   }
   return smallest;
 }
@@ -105,14 +133,13 @@ SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,
     streamed = findStreamed(trials, budget);
   if (!streamed || streamed->isHopeless)
     return whole;
-  if (!fits(whole.best, budget))
-    return !whole.best || whole.best->isHopeless ||
-                   streamed->bytes < whole.best->bytes
-               ? SearchResult{streamed}
-               : whole;
-  // Whole buffers ask less of a back end, so streams have to gain something.
-  return fits(streamed, budget) &&
-                 streamed->seconds * 1.01 < whole.best->seconds
-             ? SearchResult{streamed}
-             : whole;
+  if (!whole.best || whole.best->isHopeless)
+    return {streamed};
+  // If neither fits, they compete for the least budget. Whole buffers ask less
+  // of a back end, so streams have to gain something.
+  budget = std::max(budget, std::min(streamed->bytes, whole.best->bytes));
+  bool wins = fits(streamed, budget) &&
+              (!fits(whole.best, budget) ||
+               streamed->seconds * 1.01 < whole.best->seconds);
+  return wins ? SearchResult{streamed} : whole;
 }

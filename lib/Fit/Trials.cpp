@@ -150,7 +150,7 @@ Trial *Trials::get(Decisions decisions) {
   // The same question has the same answer, and tiling takes long to give it.
   auto [asked, isNew] = answers.try_emplace(
       {getKey(decisions), decisions.recomputes, decisions.reruns,
-       decisions.tiles, decisions.streams});
+       decisions.tiles, decisions.streams, decisions.sparesHost});
   if (isNew)
     asked->second = make(decisions, variant);
   return asked->second;
@@ -191,7 +191,7 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
                         {*decisions.streams,
                          getPools(module, options.planner).front().alignment,
                          llvm::is_contained(options.onHost, OnHost::Constants),
-                         !options.swaps.solver.isSerial},
+                         !options.swaps.solver.isSerial, decisions.sparesHost},
                         knownNests);
   }
   if (tiles.loops.empty())
@@ -218,16 +218,20 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
       done.walk([](FunctionOpInterface function) {
         function->removeAttr(sparesDonated);
       });
-  LDBG(2) << *copy;
+  LDBG("stow-trial-ir") << *copy;
   trial.bufferized = std::move(copy);
   return &trial;
 }
 
-static bool isHopeless(const ModulePlan &plan) {
+static bool overfillsOtherPool(const ModulePlan &plan) {
   for (auto [index, pool] : llvm::enumerate(plan.pools))
     if (!pool.takesBudget && pool.capacity &&
         getNeed(plan, index) > *pool.capacity)
       return true;
+  return false;
+}
+
+static bool isUnbounded(const ModulePlan &plan) {
   return hasUnboundedPool(plan) ||
          llvm::any_of(plan.functions, [](const FunctionPlan &function) {
            return function.isEntry && function.heap.front().unbounded;
@@ -257,7 +261,8 @@ Candidate *Trials::plan(Trial *trial, std::optional<int64_t> budget,
       candidates.emplace_back(Candidate{std::move(*swapped), trial, mayEvict});
   result.bytes = getNeededBudget(result.plan);
   result.seconds = predictSeconds(result.plan);
-  result.isHopeless = isHopeless(result.plan);
+  result.overfillsOtherPool = overfillsOtherPool(result.plan);
+  result.isHopeless = result.overfillsOtherPool || isUnbounded(result.plan);
   LDBG() << (mayEvict ? "with" : "without") << " evictions, for a budget of "
          << budget << ": " << result.bytes << " bytes, " << result.seconds
          << " s";

@@ -27,6 +27,7 @@ struct Decisions {
   bool inlines = false;
   /// If set, it streams within these bytes, in place of `tiles`.
   std::optional<int64_t> streams;
+  bool sparesHost = false;
   /// Counts only with `recomputes`.
   RecomputeGoal reruns;
 };
@@ -59,6 +60,7 @@ struct Candidate : SwappedModule {
   double seconds = 0;
   /// A size has no bound, or a pool other than the budget's is too small.
   bool isHopeless = false;
+  bool overfillsOtherPool = false;
 };
 
 inline bool fits(const Candidate *candidate, int64_t budget) {
@@ -127,7 +129,7 @@ private:
   /// Once `module` is fused, whether its calls were inlined first.
   std::optional<bool> isFusedInlined;
   std::map<std::tuple<VariantKey, bool, RecomputeGoal, std::optional<TileGoal>,
-                      std::optional<int64_t>>,
+                      std::optional<int64_t>, bool>,
            Trial *>
       answers;
   stream::KnownNests knownNests;

@@ -22,7 +22,12 @@ static std::string getName(Value host) {
     return llvm::formatv("argument {0}", argument.getArgNumber());
   if (auto global = host.getDefiningOp<memref::GetGlobalOp>())
     return llvm::formatv("constant {0}", global.getNameAttr());
-  return host.getDefiningOp<memref::AllocOp>() ? "result" : "temporary";
+  Operation *exit = host.getParentBlock()->getTerminator();
+  bool isReturned = isa<FunctionOpInterface>(exit->getParentOp()) &&
+                    llvm::any_of(exit->getOperands(), [&](Value result) {
+                      return getViewRoot(result) == host;
+                    });
+  return isReturned ? "result" : "temporary";
 }
 
 std::vector<view::Traffic> stow::describeTraffic(const Timing &timing) {

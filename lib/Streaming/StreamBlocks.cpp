@@ -130,7 +130,7 @@ stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node,
 stream::Problem Streamer::describe(BlockGraph &source, int64_t capacity) {
   model::Graph &graph = source.graph;
   stream::Problem problem{graph, context.costs.getLink(), goal.alignment,
-                          goal.mayOverlap};
+                          goal.mayOverlap, goal.sparesHost};
   for (auto [node, value] : llvm::zip_equal(graph.values, source.values))
     problem.homes.push_back(node.producer         ? Home::Either
                             : homes.isSlow(value) ? Home::Slow
@@ -346,7 +346,9 @@ double Streamer::getTimeBound() {
   }
   for (OpOperand &result : function.front().back().getOpOperands())
     if (homes.expectsSlow(result) &&
-        result.get().getDefiningOp<linalg::LinalgOp>() &&
+        result.get().getDefiningOp<DestinationStyleOpInterface>() &&
+        !isa<tensor::InsertOp, tensor::InsertSliceOp>(
+            result.get().getDefiningOp()) &&
         cast<ShapedType>(result.get().getType()).hasStaticShape() &&
         seen.insert(result.get()).second)
       stored += double(costs.sizes.getBytes(result.get()));

@@ -20,6 +20,8 @@ struct StreamGoal {
   bool hasSlowConstants = false;
   /// Whether copies may run beside ops.
   bool mayOverlap = true;
+  /// Temporaries go to the host pool only if they must, whatever that costs.
+  bool sparesHost = false;
 };
 
 /// Rewrites the ops on tensors as nests that fetch and store slices of what

@@ -25,12 +25,9 @@ struct Swaps {
   /// The copies that were swaps. Each has one use, a `gpu.wait`.
   llvm::DenseMap<mlir::Operation *, Direction> directions{};
 
-  /// A call of the runtime that is to go before a copy of no bytes.
-  struct Strided {
-    mlir::Operation *token, *callee;
-    llvm::SmallVector<mlir::Value> operands;
-  };
-  std::vector<Strided> strided;
+  /// The calls of the runtime that start strided copies, each with the copy of
+  /// no bytes on whose stream it runs.
+  llvm::MapVector<mlir::Operation *, mlir::Operation *> strided;
 };
 
 /// What is in the host pool, where only the planned program shows it.

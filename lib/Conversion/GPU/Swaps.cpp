@@ -110,8 +110,9 @@ static gpu::MemcpyOp startStridedCopy(ImplicitLocOpBuilder &b, Value source,
                          : b.createOrFold<arith::MulIOp>(
                                end.getStrides()[dims[0]], elementBytes));
   }
+  // This stands for the stream, until that is known.
+  operands.push_back(operands.front());
   auto types = llvm::to_vector(ValueRange(operands).getTypes());
-  types.push_back(types.front());
 
   auto module = from->getParentOfType<ModuleOp>();
   FailureOr<LLVM::LLVMFuncOp> callee = LLVM::lookupOrCreateFn(
@@ -122,9 +123,9 @@ static gpu::MemcpyOp startStridedCopy(ImplicitLocOpBuilder &b, Value source,
         /*offset=*/0, ArrayRef<int64_t>{0}, ArrayRef<int64_t>{1});
   };
   Value noSource = getNothing(from), noTarget = getNothing(to);
+  Operation *call = LLVM::CallOp::create(b, *callee, operands);
   gpu::MemcpyOp token = startCopy(b, noSource, noTarget);
-  // A call would make the host wait, so it is put in once the order is settled.
-  swaps.strided.push_back({token, *callee, operands});
+  swaps.strided[call] = token;
   return token;
 }
 
@@ -170,11 +171,12 @@ void gpu_lowering::lowerSwaps(ModuleOp module, Swaps &swaps) {
 }
 
 void gpu_lowering::finishStridedCopies(const Swaps &swaps) {
-  for (auto [token, callee, operands] : swaps.strided) {
-    ImplicitLocOpBuilder b(token->getLoc(), token);
-    operands.push_back(UnrealizedConversionCastOp::create(
-                           b, operands.front().getType(), token->getOperand(0))
-                           .getResult(0));
-    LLVM::CallOp::create(b, cast<LLVM::LLVMFuncOp>(callee), operands);
+  for (auto [call, token] : swaps.strided) {
+    call->moveBefore(token);
+    ImplicitLocOpBuilder b(call->getLoc(), call);
+    OpOperand &stream = call->getOpOperands().back();
+    stream.set(UnrealizedConversionCastOp::create(b, stream.get().getType(),
+                                                  token->getOperand(0))
+                   .getResult(0));
   }
 }

@@ -139,7 +139,8 @@ void BlockOrdering::run() {
       addCompute(work);
       if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op); launch && !runsOnce)
         releaseStackAfter(launch);
-    } else if (op.hasTrait<OpTrait::IsTerminator>() || startsOwnStreams(&op)) {
+    } else if (op.hasTrait<OpTrait::IsTerminator>() ||
+               (startsOwnStreams(&op) && !swaps.strided.contains(&op))) {
       blockHost();
     }
   }

@@ -21,6 +21,10 @@ using namespace stow::stream;
 
 static constexpr size_t maxStates = 4;
 
+/// What a slow temporary costs where those are to be spared, as a multiple of
+/// the time to store it.
+static constexpr double slowPenalty = 1e4;
+
 /// A run stops growing when this many in a row have been of no use.
 static constexpr int maxMisses = 4;
 
@@ -300,7 +304,11 @@ bool Planner::tryRun(const Run &run, size_t index, const Buffers &fast,
     key = llvm::hash_combine(key, isSlowHere(buffer));
     fetched += isSlowHere(buffer) ? bytes : 0;
   }
+  double penalty = 0;
   for (ValueId buffer : run.outputs) {
+    if (problem.sparesSlow && isSlowHere(buffer) &&
+        problem.homes[buffer] == Home::Either)
+      penalty += slowPenalty * problem.link.getSecondsOut(getBytes(buffer));
     key = llvm::hash_combine(key, isSlowHere(buffer));
     (isSlowHere(buffer) ? stored : madeBytes) += graph.values[buffer].bytes;
   }
@@ -309,9 +317,9 @@ bool Planner::tryRun(const Run &run, size_t index, const Buffers &fast,
   if (madeBytes > room && !mustFit)
     return false;
   State after = advance(run.first, index, run.root, fast);
-  after.seconds +=
-      std::max({run.computeSeconds, double(fetched) / problem.link.fromHost,
-                double(stored) / problem.link.toHost});
+  after.seconds += penalty + std::max({run.computeSeconds,
+                                       double(fetched) / problem.link.fromHost,
+                                       double(stored) / problem.link.toHost});
   if (!isWorthKeeping(run.root + 1, after))
     return true;
 
@@ -330,12 +338,12 @@ bool Planner::tryRun(const Run &run, size_t index, const Buffers &fast,
   }
   after.nest = *nest;
   after.key = key;
-  after.seconds = before.seconds + nest->seconds;
+  after.seconds = before.seconds + penalty + nest->seconds;
   // A run that is much slower than its parts will not gain by growing.
   bool isPromising =
       llvm::none_of(states[run.root + 1], [&](const State &other) {
         return other.fastBytes <= after.fastBytes &&
-               other.seconds < after.seconds - nest->seconds / 2;
+               other.seconds < after.seconds - (penalty + nest->seconds) / 2;
       });
   keep(run.root + 1, std::move(after));
   return isPromising;

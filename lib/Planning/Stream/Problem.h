@@ -38,6 +38,8 @@ struct Problem {
   int64_t alignment = 1;
   /// Whether copies may run beside ops.
   bool mayOverlap = true;
+  /// Slow memory is scarce too, so a temporary goes there only if it must.
+  bool sparesSlow = false;
   /// By buffer. The planner chooses for those that may be in either memory.
   std::vector<Home> homes{};
   llvm::DenseMap<OpId, Fixture> fixtures{};

@@ -52,7 +52,9 @@ def layers(model: Path) -> Iterator[Layer]:
         is_sum = tuple("reduction" in kind for kind in kinds.split(", "))
         operands = []
         extents: dict[int, int] = {}
-        for name, kind in zip(names.split(", "), f"{ins}, {outs}".split(", "), strict=False):
+        for name, kind in zip(
+            names.split(", "), f"{ins}, {outs}".split(", "), strict=False
+        ):
             if shaped := re.match(r"tensor<((?:[\d?]+x)*)(\w+)>", kind):
                 index = tuple(terms(e) for e in maps[name].split(", ") if e)
                 extents |= {

@@ -82,9 +82,7 @@ def run(planned, swaps="serial"):
 
 def plan(options):
     with tempfile.NamedTemporaryFile(suffix=".json") as report:
-        pipeline = (
-            f"--stow-pipeline=skip=tile lower=none report={report.name} {options}"
-        )
+        pipeline = f"--stow-pipeline=skip=tile,recompute lower=none report={report.name} {options}"
         planned = pipe(["stow-opt", pipeline, *PRINT_OPTIONS], step())
         with open(report.name, encoding="utf-8") as file:
             return planned, json.load(file)["functions"][0]
