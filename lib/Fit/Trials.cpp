@@ -193,6 +193,9 @@ Trial *Trials::make(Decisions decisions, Variant *variant) {
                          llvm::is_contained(options.onHost, OnHost::Constants),
                          !options.swaps.solver.isSerial, decisions.sparesHost},
                         knownNests);
+    // It is far from fitting, and would only repeat the smallest such trial.
+    if (*decisions.streams > 0 && tiles.peak / 2 > *decisions.streams)
+      return nullptr;
   }
   if (tiles.loops.empty())
     decisions.tiles.reset();

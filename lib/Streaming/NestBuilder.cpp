@@ -51,7 +51,7 @@ private:
   void fetchAhead(OpOperand &use, Block *block);
   void hold(Block *block, size_t level);
   scf::ForOp buildLevel(Block *block, size_t level);
-  Value store(OpOperand &use, Value place);
+  Value store(OpOperand &use, Value place, bool holdsOldValues);
   void spellOutAssembly(Operation *op);
   void fetchOperands(Operation *op);
   template <typename TransferOp>
@@ -211,8 +211,23 @@ static void moveAbove(Value value, Operation *user) {
   op->moveBefore(user);
 }
 
-/// Stores a loop's output slice by slice, and anything else at once.
-Value NestBuilder::store(OpOperand &use, Value place) {
+/// The last op before `end` that makes or reads the tensor, or a view of it.
+static Operation *findLastAccess(Value tensor, Operation *end) {
+  Operation *last = tensor.getDefiningOp();
+  for (Operation *user : tensor.getUsers()) {
+    user = end->getBlock()->findAncestorOpInBlock(*user);
+    if (user == end || !user->isBeforeInBlock(end))
+      continue;
+    if (isTensorView(user))
+      user = findLastAccess(user->getResult(0), end);
+    last = last->isBeforeInBlock(user) ? user : last;
+  }
+  return last;
+}
+
+/// Stores a loop's output slice by slice, and anything else at once. A place
+/// that holds old values is written last, since the nest may read them.
+Value NestBuilder::store(OpOperand &use, Value place, bool holdsOldValues) {
   Value tensor = use.get();
   Operation *user = use.getOwner();
   auto loop = tensor.getDefiningOp<scf::ForOp>();
@@ -224,8 +239,15 @@ Value NestBuilder::store(OpOperand &use, Value place) {
                     : nullptr;
   if (!insert || !tensor.hasOneUse() ||
       !init->get().getDefiningOp<tensor::EmptyOp>()) {
+    // The sooner it is stored, the sooner its bytes are free.
+    if (!holdsOldValues && tensor.getDefiningOp() &&
+        tensor.getParentBlock() == user->getBlock())
+      user = findLastAccess(tensor, user)->getNextNode();
     OpBuilder builder(user);
-    return Homes::store(builder, tensor, place);
+    Value stored = Homes::store(builder, tensor, place);
+    if (place)
+      moveAbove(place, stored.getDefiningOp());
+    return stored;
   }
 
   OpBuilder builder(loop);
@@ -249,7 +271,8 @@ Value NestBuilder::store(OpOperand &use, Value place) {
     builder.setInsertionPoint(insert);
     slice = extractPlace(builder, insert);
   }
-  insert.getSourceMutable().set(store(insert.getSourceMutable(), slice));
+  insert.getSourceMutable().set(
+      store(insert.getSourceMutable(), slice, holdsOldValues));
   Homes::markSlow(insert);
   return tensor;
 }
@@ -355,7 +378,7 @@ void NestBuilder::build(const SlowResults &slowResults) {
   Operation *exit = blocks.front()->getTerminator();
   for (auto [result, place] : llvm::zip_equal(exit->getOpOperands(), places))
     if (place)
-      result.set(store(result, *place));
+      result.set(store(result, *place, /*holdsOldValues=*/bool(*place)));
   if (piece.nest.fetchesAhead)
     markInnermost<FetchOp>();
   if (piece.nest.storesBehind)

@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Iterators.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
 
@@ -140,5 +141,12 @@ LogicalResult stow::placeTransfers(ModuleOp module, int64_t stagingBytes) {
       return failure();
     rewriteCopy(op, stagingBytes, symbols);
   }
+  // A slice that was stored in place leaves the view that it would be copied
+  // to.
+  module.walk<WalkOrder::PostOrder, ReverseIterator>(
+      [](memref::SubViewOp view) {
+        if (view->use_empty())
+          view.erase();
+      });
   return success();
 }

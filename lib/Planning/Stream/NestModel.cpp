@@ -259,9 +259,14 @@ void NestModel::addFetch(Fetch &fetch, int64_t heldBytes) {
     }
   }
   fetch.bytes = int64_t(llvm::alignTo(slice.getBytes(), problem.alignment));
+  // An op behind a loop fetches again what the loop has had.
+  auto sharesCopy = [&](const Fetch &other) {
+    return other.value == fetch.value &&
+           steps[other.step].isBehind == steps[fetch.step].isBehind;
+  };
   if (!isDirect && llvm::any_of(llvm::ArrayRef(fetches).take_front(index),
                                 [&](const Fetch &other) {
-                                  return other.value == fetch.value &&
+                                  return sharesCopy(other) &&
                                          other.level == fetch.level &&
                                          other.bytes == fetch.bytes;
                                 }))
@@ -280,7 +285,7 @@ void NestModel::addFetch(Fetch &fetch, int64_t heldBytes) {
   }
   size_t end = 0;
   for (const Fetch &other : fetches)
-    if (other.value == fetch.value && steps[other.step].depth >= fetch.level)
+    if (sharesCopy(other) && steps[other.step].depth >= fetch.level)
       end = std::max(end, getEnd(other.step, fetch.level));
   fetched.push_back(
       {fetch.level, getBegin(fetch.step, fetch.level), end, fetch.bytes});
