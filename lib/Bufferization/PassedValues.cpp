@@ -70,7 +70,8 @@ static void dropFrom(Operation *op) {
 
 void stow::dropPassedValues(Operation *root) {
   root->walk([](Operation *op) {
-    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp>(op) &&
+    if (isa<scf::ForOp, scf::WhileOp, scf::IfOp, scf::IndexSwitchOp,
+            scf::ExecuteRegionOp>(op) &&
         !op->hasAttr(annotation::keep))
       dropFrom(op);
   });

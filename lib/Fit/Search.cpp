@@ -17,9 +17,6 @@ static constexpr int maxAttempts = 6;
 /// The share of the work that halos may add if less does not fit.
 static constexpr double mostExtraWork = 1;
 
-/// By how much swaps must be able to beat a plan, to be searched for.
-static constexpr double leastSpeedup = 1.05;
-
 /// A plan that adds no more than this to the program's time is left as it is.
 static constexpr double leastSlowdown = 1.005;
 
@@ -68,6 +65,8 @@ private:
 
   Trials &trials;
   bool recomputes, mayEvict;
+  /// By how much swaps must be able to beat a plan, to be searched for.
+  double leastSpeedup = 1.05;
   swaps::Link link;
   std::optional<RerunSearch> reruns;
   std::optional<Candidate *> levels[2][3][2];
@@ -219,6 +218,7 @@ Candidate *Search::findQuickest(int64_t budget) {
     return best;
   Search other(trials, /*recomputes=*/false);
   other.link = link;
+  other.leastSpeedup = 1;
   if (fits(other.getSmallest(/*fuses=*/true, Thrifty, false), budget))
     return getQuicker(best, other.findResident(/*fuses=*/true, budget));
   return swaps ? other.addSwaps(best, /*fuses=*/true, budget) : best;

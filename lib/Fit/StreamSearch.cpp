@@ -17,6 +17,8 @@ using namespace stow;
 
 /// How often the bytes to stream within are lowered before the least are taken.
 static constexpr int maxAttempts = 6;
+/// The ops of all trials that merely look for a quicker plan.
+static constexpr int64_t opsToSpare = 2000;
 
 static bool canStream(const FitSettings &options, ModuleOp module) {
   if (!options.tiles || !options.insertsSwaps || !options.bufferizes ||
@@ -72,6 +74,23 @@ static Candidate *aimAt(Trials &trials, int64_t budget) {
   return nullptr;
 }
 
+/// The planner's searches are local, so more room may lead them to a slower
+/// plan. Small modules can afford to try less, at sizes that all budgets share.
+static Candidate *tryLessRoom(Trials &trials, Candidate *best, int64_t budget) {
+  int64_t bytes = best->bytes;
+  for (int64_t ops = trials.numOps; ops <= opsToSpare && bytes > 4;
+       ops += trials.numOps) {
+    auto power = int64_t(llvm::bit_floor(uint64_t(bytes - 1)));
+    bytes = bytes > power + power / 2 ? power + power / 2 : power;
+    Candidate *other = planStreamed(trials, bytes);
+    if (!fits(other, budget) || other->trial->tiles.peak > bytes ||
+        other->seconds > 1.5 * best->seconds)
+      break;
+    best = getQuicker(best, other);
+  }
+  return best;
+}
+
 /// The thinnest slices put every temporary in the host pool. If that is too
 /// small, this looks for few fast bytes with which it is not.
 static Candidate *findRoomForTemporaries(Trials &trials, Candidate *thinnest) {
@@ -93,7 +112,7 @@ static Candidate *findRoomForTemporaries(Trials &trials, Candidate *thinnest) {
 /// If nothing fits, the result does not depend on the budget.
 static Candidate *findStreamed(Trials &trials, int64_t budget) {
   if (Candidate *aimed = aimAt(trials, budget))
-    return aimed;
+    return tryLessRoom(trials, aimed, budget);
   Candidate *smallest = planStreamed(trials, 0);
   if (smallest && smallest->overfillsOtherPool)
     smallest = findRoomForTemporaries(trials, smallest);

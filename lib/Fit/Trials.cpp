@@ -51,6 +51,7 @@ Trials::Trials(ModuleOp module, const FitSettings &options, bool keepsTensors)
       hasTensors(holdsTensors(module)) {
   hasCalls = options.tiles && options.bufferizes && hasTensors &&
              hasTensorCalls(module);
+  module.walk([&](Operation *) { ++numOps; });
   if (options.fuse && hasTensors &&
       (keepsTensors || options.planner.budget || hasCalls))
     original = cloneDetached(module);

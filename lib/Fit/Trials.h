@@ -102,6 +102,7 @@ public:
   /// Whether buffers live on the host, so that every plan swaps.
   bool usesHost = false;
   bool hasDonatedTensors = false, hasCalls = false;
+  int64_t numOps = 0;
 
 private:
   /// The stages that the trials of the fused or the unfused program share.

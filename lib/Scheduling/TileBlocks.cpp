@@ -126,9 +126,12 @@ Reached Tiler::tileBlock(Block &block, int64_t target, double extraWork) {
     if (node.scratch == 0)
       continue;
     int64_t outside = load - node.scratch;
-    for (TileLimit &inner :
-         tileInside(op, std::max(target, plan.peak - 1) - outside, extraWork)
-             .limits) {
+    Reached inside =
+        tileInside(op, std::max(target, plan.peak - 1) - outside, extraWork);
+    // For the lowest peak, the plan has them counted rightly.
+    if (target > plan.peak)
+      reached.peak = std::max(reached.peak, outside + inside.peak);
+    for (TileLimit &inner : inside.limits) {
       inner.limit.bytes += outside;
       inner.limit.wholeBytes += outside;
       reached.limits.push_back(inner);

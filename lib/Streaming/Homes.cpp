@@ -27,8 +27,11 @@ bool stow::carriesInPlace(Operation *op) {
                               loop.getBeforeArguments()));
 }
 
-/// What a loop's argument or result starts as, or null.
-static Value getInit(Value carried) {
+bool stow::isBranch(Operation *op) {
+  return isa<scf::IfOp, scf::IndexSwitchOp, scf::ExecuteRegionOp>(op);
+}
+
+Value stow::getLoopInit(Value carried) {
   auto argument = dyn_cast<BlockArgument>(carried);
   Operation *loop =
       argument ? argument.getOwner()->getParentOp() : carried.getDefiningOp();
@@ -44,8 +47,10 @@ static Value getInit(Value carried) {
 bool Homes::isSlow(Value tensor) {
   while (isa<RankedTensorType>(tensor.getType())) {
     Operation *op = tensor.getDefiningOp();
-    if (Value init = getInit(tensor))
+    if (Value init = getLoopInit(tensor))
       tensor = init;
+    else if (places.contains(tensor))
+      return true;
     else if (op && isTensorView(op))
       tensor = op->getOperand(0);
     else if (auto load = dyn_cast_if_present<bufferization::ToTensorOp>(op))
@@ -67,9 +72,31 @@ bool Homes::expectsSlow(OpOperand &operand) {
   if (auto store = dyn_cast<bufferization::MaterializeInDestinationOp>(op))
     return isa<BaseMemRefType>(store.getDest().getType()) &&
            isOnHost(store.getDest(), symbols);
-  if (isa<scf::YieldOp>(op) && carriesInPlace(op->getParentOp()))
-    return isSlow(op->getParentOp()->getResult(operand.getOperandNumber()));
-  return expectsHost(operand, symbols);
+  return getPlace(operand) || expectsHost(operand, symbols);
+}
+
+void Homes::createPlace(OpResult result) {
+  OpBuilder builder(result.getOwner());
+  // Each use of a `tensor.empty` would get a buffer of its own.
+  auto place = bufferization::AllocTensorOp::create(
+      builder, result.getLoc(), cast<RankedTensorType>(result.getType()),
+      ValueRange());
+  markSlow(place);
+  places[result] = place;
+}
+
+Value Homes::getPlace(OpOperand &yielded) {
+  auto yield = dyn_cast<scf::YieldOp>(yielded.getOwner());
+  if (!yield)
+    return {};
+  unsigned index = yielded.getOperandNumber();
+  if (isBranch(yield->getParentOp()))
+    return places.lookup(yield->getParentOp()->getResult(index));
+  if (!carriesInPlace(yield->getParentOp()))
+    return {};
+  Value carried = yield->getBlock()->getArguments().take_back(
+      yield.getNumOperands())[index];
+  return isSlow(carried) ? carried : Value();
 }
 
 void Homes::markSlow(Operation *op) {

@@ -16,6 +16,12 @@ namespace stow {
 /// correspond one to one, so that each of them can stay in one memory.
 bool carriesInPlace(mlir::Operation *op);
 
+/// What such a loop's argument or result starts as. Null for other values.
+mlir::Value getLoopInit(mlir::Value carried);
+
+/// Whether `op` runs one of its regions once, and gives what that yields.
+bool isBranch(mlir::Operation *op);
+
 /// Tells which tensors lie in slow memory while a function is being streamed,
 /// and moves them between the memories.
 class Homes {
@@ -26,6 +32,12 @@ public:
 
   /// Whether a call or a return hands the operand on in the host pool.
   bool expectsSlow(mlir::OpOperand &operand);
+
+  /// Makes a slow tensor into which each region of a branch puts that result.
+  void createPlace(mlir::OpResult result);
+  /// The slow tensor that a loop's or a branch's terminator is to update with
+  /// this operand, or null.
+  mlir::Value getPlace(mlir::OpOperand &yielded);
 
   /// `op` makes an empty tensor, or updates a slow one in place.
   static void markSlow(mlir::Operation *op);
@@ -41,6 +53,7 @@ public:
 
 private:
   bool hasSlowConstants;
+  llvm::DenseMap<mlir::Value, mlir::Value> places;
   mlir::SymbolTableCollection symbols;
 };
 

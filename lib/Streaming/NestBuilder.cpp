@@ -51,6 +51,7 @@ private:
   void fetchAhead(OpOperand &use, Block *block);
   void hold(Block *block, size_t level);
   scf::ForOp buildLevel(Block *block, size_t level);
+  bool canReplace(Value old, Value tensor);
   Value store(OpOperand &use, Value place, bool holdsOldValues);
   void spellOutAssembly(Operation *op);
   void fetchOperands(Operation *op);
@@ -225,20 +226,56 @@ static Operation *findLastAccess(Value tensor, Operation *end) {
   return last;
 }
 
+/// The op by which each trip of a loop adds its slice to `tensor`, if any.
+static tensor::InsertSliceOp findInsertion(Value tensor) {
+  auto loop = tensor.getDefiningOp<scf::ForOp>();
+  if (!loop || !tensor.hasOneUse())
+    return nullptr;
+  OpOperand *init = loop.getTiedLoopInit(cast<OpResult>(tensor));
+  BlockArgument carried = loop.getTiedLoopRegionIterArg(init);
+  return carried.hasOneUse() && init->get().getDefiningOp<tensor::EmptyOp>()
+             ? dyn_cast<tensor::InsertSliceOp>(*carried.user_begin())
+             : nullptr;
+}
+
+/// The ops from `first` to the end of its block that use `tensor`, or a view of
+/// it from further up.
+static SmallVector<Operation *> findUsersFrom(Operation *first, Value tensor) {
+  SmallVector<Operation *> found;
+  for (SmallVector<Value> views = {tensor}; !views.empty();)
+    for (Operation *user : views.pop_back_val().getUsers()) {
+      Operation *holder = first->getBlock()->findAncestorOpInBlock(*user);
+      if (holder && !holder->isBeforeInBlock(first))
+        found.push_back(user);
+      else if (isTensorView(user))
+        views.push_back(user->getResult(0));
+    }
+  return found;
+}
+
+/// Whether `tensor` can be stored over `old` as it is made. So it can if each
+/// trip reads at most the slice that it replaces.
+bool NestBuilder::canReplace(Value old, Value tensor) {
+  tensor::InsertSliceOp insert = findInsertion(tensor);
+  if (!insert)
+    return true;
+  SmallVector<Operation *> users = findUsersFrom(tensor.getDefiningOp(), old);
+  if (users.size() != 1)
+    return users.empty();
+  auto read = dyn_cast<tensor::ExtractSliceOp>(users.front());
+  return read && read.getSource() == old && partitioned.contains(tensor) &&
+         read->getBlock() == insert->getBlock() &&
+         read.isSameAs(insert, std::equal_to<OpFoldResult>()) &&
+         canReplace(read, insert.getSource());
+}
+
 /// Stores a loop's output slice by slice, and anything else at once. A place
 /// that holds old values is written last, since the nest may read them.
 Value NestBuilder::store(OpOperand &use, Value place, bool holdsOldValues) {
   Value tensor = use.get();
   Operation *user = use.getOwner();
-  auto loop = tensor.getDefiningOp<scf::ForOp>();
-  OpOperand *init =
-      loop ? loop.getTiedLoopInit(cast<OpResult>(tensor)) : nullptr;
-  BlockArgument carried = loop ? loop.getTiedLoopRegionIterArg(init) : nullptr;
-  auto insert = loop && carried.hasOneUse()
-                    ? dyn_cast<tensor::InsertSliceOp>(*carried.user_begin())
-                    : nullptr;
-  if (!insert || !tensor.hasOneUse() ||
-      !init->get().getDefiningOp<tensor::EmptyOp>()) {
+  tensor::InsertSliceOp insert = findInsertion(tensor);
+  if (!insert) {
     // The sooner it is stored, the sooner its bytes are free.
     if (!holdsOldValues && tensor.getDefiningOp() &&
         tensor.getParentBlock() == user->getBlock())
@@ -250,26 +287,24 @@ Value NestBuilder::store(OpOperand &use, Value place, bool holdsOldValues) {
     return stored;
   }
 
+  auto loop = tensor.getDefiningOp<scf::ForOp>();
   OpBuilder builder(loop);
-  if (place)
+  SmallVector<Operation *> reads;
+  if (place) {
     moveAbove(place, loop);
+    if (holdsOldValues)
+      reads = findUsersFrom(loop, place);
+  }
+  OpOperand *init = loop.getTiedLoopInit(cast<OpResult>(tensor));
   init->set(place ? place : Homes::createSlow(builder, init->get()));
 
-  // A trip that reads just the slice that it replaces can update it in place.
-  auto inLoop =
-      llvm::filter_to_vector(init->get().getUsers(), [&](Operation *user) {
-        return loop->isProperAncestor(user);
-      });
-  auto read = inLoop.size() == 1 ? dyn_cast<tensor::ExtractSliceOp>(inLoop[0])
-                                 : nullptr;
   Value slice;
-  if (read && partitioned.contains(tensor) &&
-      read.isSameAs(insert, std::equal_to<OpFoldResult>())) {
-    read.getSourceMutable().set(carried);
-    slice = read;
-  } else {
+  if (reads.empty()) {
     builder.setInsertionPoint(insert);
     slice = extractPlace(builder, insert);
+  } else {
+    reads.front()->setOperand(0, insert.getDest());
+    slice = reads.front()->getResult(0);
   }
   insert.getSourceMutable().set(
       store(insert.getSourceMutable(), slice, holdsOldValues));
@@ -377,8 +412,10 @@ void NestBuilder::build(const SlowResults &slowResults) {
 
   Operation *exit = blocks.front()->getTerminator();
   for (auto [result, place] : llvm::zip_equal(exit->getOpOperands(), places))
-    if (place)
-      result.set(store(result, *place, /*holdsOldValues=*/bool(*place)));
+    if (place) {
+      bool isInPlace = *place && canReplace(*place, result.get());
+      result.set(store(result, isInPlace ? *place : Value(), isInPlace));
+    }
   if (piece.nest.fetchesAhead)
     markInnermost<FetchOp>();
   if (piece.nest.storesBehind)

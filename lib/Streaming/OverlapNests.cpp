@@ -32,8 +32,10 @@ public:
   void awaitLate(SwapOutOp swap);
 
 private:
+  /// What a loop gives back keeps both places of its double buffer.
   int64_t getBytes(Value buffer) {
-    return int64_t(llvm::alignTo(sizes.getBytes(buffer), alignment));
+    return int64_t(llvm::alignTo(sizes.getBytes(buffer), alignment)) *
+           (buffer.getDefiningOp<scf::ForOp>() ? 2 : 1);
   }
   size_t findLastUse(Value buffer) const;
   bool findSetUp(Operation *op, SetVector<Operation *> &setUp) const;

@@ -14,6 +14,9 @@
 #include "mlir/IR/Iterators.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/MemoryOps.h"
+#include "llvm/Support/DebugLog.h"
+
+#define DEBUG_TYPE "stow-streams"
 
 using namespace mlir;
 using namespace stow;
@@ -137,8 +140,12 @@ LogicalResult stow::placeTransfers(ModuleOp module, int64_t stagingBytes) {
   });
   for (Operation *op : copies) {
     if (isa<SwapOpInterface>(op) &&
-        isChosen(op->getOperand(isa<SwapOutOp>(op))))
+        isChosen(op->getOperand(isa<SwapOutOp>(op)))) {
+      LDBG() << "dropped, since control flow chooses the buffer of " << *op
+             << " in\n"
+             << module;
       return failure();
+    }
     rewriteCopy(op, stagingBytes, symbols);
   }
   // A slice that was stored in place leaves the view that it would be copied

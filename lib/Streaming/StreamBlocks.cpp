@@ -98,18 +98,25 @@ stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node,
     return fixture;
   }
 
-  // What a loop carries takes a quarter of the memory at most.
+  // What a loop carries or a branch gives takes a quarter of the memory at
+  // most.
   bool carries = fixture.hasBlocks && carriesInPlace(op);
   int64_t share =
       capacity / 4 /
       std::max<int64_t>(
           llvm::count_if(op->getResultTypes(), llvm::IsaPred<TensorType>), 1);
   SmallVector<Home> resultHomes;
-  for (OpResult result : op->getResults())
+  for (OpResult result : op->getResults()) {
+    // A branch's result needs its place before the branch tells its shape.
+    auto type = dyn_cast<RankedTensorType>(result.getType());
+    bool canBeSlow =
+        type && (carries || (isBranch(op) && type.hasStaticShape()));
     resultHomes.push_back(
-        setHome(result, carries ? isa<RankedTensorType>(result.getType()) &&
-                                      isLarge(result, share)
-                                : !fixture.hasBlocks && homes.isSlow(result)));
+        setHome(result, fixture.hasBlocks ? canBeSlow && isLarge(result, share)
+                                          : homes.isSlow(result)));
+    if (isBranch(op) && resultHomes.back() == Home::Slow)
+      homes.createPlace(result);
+  }
   for (OpOperand *use : getUses(op)) {
     if (!isa<RankedTensorType>(use->get().getType()) ||
         (isa<scf::ConditionOp>(op) && carriesInPlace(op->getParentOp())) ||
@@ -203,10 +210,12 @@ void Streamer::buildUpdate(Operation *op, Home home) {
 /// Whether `value` is `carried` after updates in place.
 static bool isUpdateOf(Value value, Value carried) {
   while (auto result = dyn_cast<OpResult>(value)) {
+    if (value == carried)
+      break;
     OpOperand *destination = getDestination(result);
-    if (!destination)
+    value = destination ? destination->get() : getLoopInit(value);
+    if (!value)
       return false;
-    value = destination->get();
   }
   return value == carried;
 }
@@ -221,21 +230,19 @@ int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture,
   for (auto [use, need] : llvm::zip(getUses(op), fixture.needs))
     bring(*use, need, op);
 
-  // What is slow stays in its buffer from trip to trip.
-  if (isa<scf::YieldOp>(op) && carriesInPlace(op->getParentOp()))
-    for (auto [yielded, carried] : llvm::zip_equal(
-             op->getOpOperands(),
-             op->getBlock()->getArguments().take_back(op->getNumOperands()))) {
-      if (!homes.isSlow(carried) || isUpdateOf(yielded.get(), carried))
-        continue;
-      OpBuilder builder(op);
-      SmallVector<OpFoldResult> sizes =
-          tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
-      yielded.set(insertAt(
-          builder, yielded.get(), carried,
-          SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
-          sizes));
-    }
+  // What is slow stays in one buffer, on all trips and in all branches.
+  for (OpOperand &yielded : op->getOpOperands()) {
+    Value place = homes.getPlace(yielded);
+    if (!place || isUpdateOf(yielded.get(), place))
+      continue;
+    OpBuilder builder(op);
+    SmallVector<OpFoldResult> sizes =
+        tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
+    yielded.set(insertAt(
+        builder, yielded.get(), place,
+        SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
+        sizes));
+  }
 
   int64_t peak = 0;
   for (Region &region : op->getRegions())
@@ -279,6 +286,10 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
     if (homes.isSlow(tie.target) && homes.expectsSlow(*tie.use) &&
         tie.target.getParentBlock() == &block)
       targets[tie.use->get()] = tie.target;
+  if (isBranch(block.getParentOp()))
+    for (OpOperand &yielded : block.back().getOpOperands())
+      if (Value place = homes.getPlace(yielded))
+        targets[yielded.get()] = place;
 
   int64_t peak = plan.peak;
   for (const stream::Piece &piece : plan.pieces) {

@@ -12,13 +12,16 @@ using namespace mlir;
 using namespace stow;
 
 bool stow::holdsTensors(Operation *op) {
-  return op->getNumRegions() > 0 &&
-         op->walk([&](Operation *inner) {
-             return inner != op && llvm::any_of(inner->getResultTypes(),
-                                                llvm::IsaPred<TensorType>)
-                        ? WalkResult::interrupt()
-                        : WalkResult::advance();
-           }).wasInterrupted();
+  auto makesTensors = [&](Operation *inner) {
+    auto function = dyn_cast<FunctionOpInterface>(inner);
+    TypeRange types = function ? function.getArgumentTypes()
+                               : TypeRange(inner->getResultTypes());
+    return (function ? !function.isExternal() : inner != op) &&
+                   llvm::any_of(types, llvm::IsaPred<TensorType>)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return op->getNumRegions() > 0 && op->walk(makesTensors).wasInterrupted();
 }
 
 TensorLoad::TensorLoad(Block &block, TensorContext &context)

@@ -139,17 +139,24 @@ std::optional<NestModel::Prices> Climber::price(const Choice &choice) {
 }
 
 /// Takes the step that costs the least time for the bytes that it saves, until
-/// the nest fits. Fails if it never does.
+/// the nest fits. Fails if it never does. Thinner slices may overlap their
+/// copies better, so it goes a few steps further, and ends at the quickest.
 bool Climber::descend(Choice &choice, bool overlaps) {
   auto getSize = [&](const NestModel::Prices &prices) {
     return double(prices.options[overlaps][overlaps].peak) + prices.bulk / 4 +
            1;
   };
+  std::optional<Choice> quickest;
+  double fewestSeconds = INFINITY;
+  int numIdle = 0;
   for (NestModel::Prices current = *price(choice);;) {
     int64_t peak = current.options[overlaps][overlaps].peak;
     double seconds = current.options[overlaps][overlaps].seconds;
-    if (peak <= room)
-      return true;
+    if (peak <= room && seconds < fewestSeconds * 0.995)
+      std::tie(quickest, fewestSeconds, numIdle) =
+          std::tuple(choice, seconds, 0);
+    else if (quickest && ++numIdle == 2)
+      break;
 
     std::optional<std::pair<Choice, NestModel::Prices>> best;
     double lowest = INFINITY;
@@ -178,9 +185,11 @@ bool Climber::descend(Choice &choice, bool overlaps) {
     if (Choice next = choice; !best && std::exchange(next.heldBytes, 0) > 0)
       consider(next);
     if (!best)
-      return false;
+      break;
     std::tie(choice, current) = *best;
   }
+  choice = quickest.value_or(choice);
+  return quickest.has_value();
 }
 
 void Climber::polish(Choice choice, int rounds) {
