@@ -4,6 +4,7 @@ stow_add_library(StowFit
   Search.cpp
   StreamSearch.cpp
   SwapLimits.cpp
+  TimeBound.cpp
   Trials.cpp
 
   USES_MLIR LINK_LIBS StowConversion StowReport StowStreaming StowSwapping

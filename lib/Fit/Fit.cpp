@@ -15,6 +15,7 @@
 #include "Fit/DiagnosticCapture.h"
 #include "Fit/StreamSearch.h"
 #include "Fit/SwapLimits.h"
+#include "Fit/TimeBound.h"
 #include "Report/PlanFacts.h"
 #include "Report/Reports.h"
 #include "Verify/UndefinedReads.h"
@@ -112,6 +113,27 @@ static void readTarget(ModuleOp module, FitSettings &options) {
                             namesHostPool(module);
 }
 
+/// The bound that the search for swaps gives holds for one choice of reruns and
+/// tiles. Where there are others, it is replaced by one that holds for all.
+static void boundTimes(const Trials &trials, const Candidate &best) {
+  const FitSettings &options = trials.options;
+  const Decisions &decisions = best.trial->decisions;
+  ModuleOp given = trials.getOrdered(decisions);
+  if (!(options.tiles || options.recomputes) || !holdsTensors(given))
+    return;
+  SymbolTable symbols(given);
+  for (auto function : ModuleOp(best.module).getOps<FunctionOpInterface>()) {
+    auto source = symbols.lookup<FunctionOpInterface>(function.getNameAttr());
+    if (source && !source.isExternal() &&
+        (function->hasAttr(annotation::timeBound) ||
+         (decisions.streams && function.isPublic())))
+      function->setAttr(
+          annotation::timeBound,
+          Builder(function).getF64FloatAttr(getTensorTimeBound(
+              source, llvm::is_contained(options.onHost, OnHost::Constants))));
+  }
+}
+
 static LogicalResult refuseTrial(Refusal refusal, const SearchResult &result,
                                  const FitSettings &options,
                                  const StageLog &log) {
@@ -169,6 +191,7 @@ LogicalResult stow::fitModule(ModuleOp module, FitSettings options,
     measureStages(trials, *trial, log);
   logLimits(trial->tiles, log);
   if (result.best) {
+    boundTimes(trials, *result.best);
     // It may have been planned for another budget.
     for (Pool &pool : result.best->plan.pools)
       pool.capacity = pool.takesBudget ? options.planner.budget : pool.capacity;

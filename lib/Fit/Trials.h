@@ -94,6 +94,10 @@ public:
   mlir::ModuleOp getLowered(const Decisions &decisions) const {
     return *variants.at(getKey(decisions)).lowered;
   }
+  /// What the scheduler made of that.
+  mlir::ModuleOp getOrdered(const Decisions &decisions) const {
+    return *variants.at(getKey(decisions)).ordered;
+  }
 
   /// One for each trial.
   void emitRemarks();

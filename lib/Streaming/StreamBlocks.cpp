@@ -70,7 +70,6 @@ private:
                        int64_t room);
   void noteLimit(const BlockGraph &source, const stream::Plan &plan);
   int64_t streamBlock(Block &block, int64_t capacity);
-  double getTimeBound();
 
   FunctionOpInterface function;
   const StreamGoal &goal;
@@ -333,49 +332,11 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
   return peak;
 }
 
-/// No plan does less arithmetic than the ops of the function's block, nor
-/// leaves out a slow tensor of which one of them reads every element.
-double Streamer::getTimeBound() {
-  CostModel &costs = context.costs;
-  double work = 0, fetched = 0, stored = 0;
-  DenseSet<Value> seen;
-  for (auto op : function.front().getOps<linalg::LinalgOp>()) {
-    if (op->use_empty() || op.hasDynamicShape() ||
-        op->hasAttr(annotation::cost))
-      continue;
-    work += costs.countOperations(op);
-    for (OpOperand *input : op.getDpsInputOperands()) {
-      Value whole = input->get();
-      while (whole.getDefiningOp() && isTensorReshape(whole.getDefiningOp()))
-        whole = whole.getDefiningOp()->getOperand(0);
-      if (!(whole.getDefiningOp() && isTensorView(whole.getDefiningOp())) &&
-          homes.isSlow(whole) &&
-          op.getMatchingIndexingMap(input).isProjectedPermutation() &&
-          seen.insert(whole).second)
-        fetched += double(costs.sizes.getBytes(whole));
-    }
-  }
-  for (OpOperand &result : function.front().back().getOpOperands())
-    if (homes.expectsSlow(result) &&
-        result.get().getDefiningOp<DestinationStyleOpInterface>() &&
-        !isa<tensor::InsertOp, tensor::InsertSliceOp>(
-            result.get().getDefiningOp()) &&
-        cast<ShapedType>(result.get().getType()).hasStaticShape() &&
-        seen.insert(result.get()).second)
-      stored += double(costs.sizes.getBytes(result.get()));
-  return std::max({work * costs.getSecondsPerOperation(),
-                   fetched / costs.getLink().fromHost,
-                   stored / costs.getLink().toHost});
-}
-
 void Streamer::run() {
   resolveShapes(function);
   dropPassedValues(function);
   // However small the memory, a few rows of a table are worth having at hand.
   prepareForStreaming(function, homes, std::max<int64_t>(goal.bytes / 8, 256));
-  if (function.isPublic())
-    function->setAttr(annotation::timeBound,
-                      Builder(function).getF64FloatAttr(getTimeBound()));
   outcome.peak =
       std::max(outcome.peak, streamBlock(function.front(), goal.bytes));
   // With buffers of its own, it may have other names for those of its tensors.

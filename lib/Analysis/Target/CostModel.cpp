@@ -95,8 +95,8 @@ double CostModel::countBytes(Operation *op) {
   return bytes;
 }
 
-/// A trip count that is not constant counts as 1.
-static double countTrips(LoopLikeOpInterface loop) {
+/// A trip count that is not constant counts with its bound, or else as 1.
+static double countTrips(LoopLikeOpInterface loop, Sizes &sizes) {
   auto from = loop.getLoopLowerBounds(), to = loop.getLoopUpperBounds(),
        steps = loop.getLoopSteps();
   double trips = 1;
@@ -107,6 +107,8 @@ static double countTrips(LoopLikeOpInterface loop) {
       if (begin && end && stride > 0)
         trips *= std::max(
             std::ceil((double(*end) - double(*begin)) / double(*stride)), 0.0);
+      else if (from->size() == 1)
+        trips = double(sizes.getLargestTripCount(loop).value_or(1));
     }
   return std::min(trips, maxSeconds);
 }
@@ -118,7 +120,7 @@ CostModel::Body CostModel::getBody(Operation *op) {
   if (!isa_and_present<RegionBranchOpInterface, CallableOpInterface>(op))
     return body;
   if (auto loop = dyn_cast<LoopLikeOpInterface>(op))
-    body.trips = countTrips(loop);
+    body.trips = countTrips(loop, sizes);
 
   if (auto share = op->getAttrOfType<FloatAttr>(annotation::taken);
       share && op->getNumRegions() > 0) {

@@ -52,6 +52,25 @@ static int64_t getTileLimit(Value extent) {
   return most;
 }
 
+Sizes::Function &Sizes::getFunction(Region *region) {
+  Operation *op = region->getParentOfType<FunctionOpInterface>();
+  std::unique_ptr<Function> &function = functions[op];
+  if (!function)
+    function = std::make_unique<Function>(op);
+  return *function;
+}
+
+std::optional<int64_t> Sizes::getLargestTripCount(Operation *loop) {
+  // A count that only its integer type bounds says nothing of a real run.
+  constexpr int64_t mostTrips = 1 << 24;
+  if (llvm::any_of(loop->getResultTypes(), llvm::IsaPred<TensorType>) ||
+      !loop->getParentOfType<FunctionOpInterface>())
+    return std::nullopt;
+  std::optional<int64_t> trips =
+      getFunction(loop->getParentRegion()).bounds.getLargestTripCount(loop);
+  return trips <= mostTrips ? trips : std::nullopt;
+}
+
 SmallVector<int64_t> Sizes::getLargestShape(Value value) {
   if (!isa<MemRefType, RankedTensorType>(value.getType()))
     return {};
@@ -59,14 +78,10 @@ SmallVector<int64_t> Sizes::getLargestShape(Value value) {
   SmallVector<int64_t> shape(type.getShape());
   if (type.hasStaticShape())
     return shape;
-  Operation *op =
-      value.getParentRegion()->getParentOfType<FunctionOpInterface>();
-  std::unique_ptr<Function> &function = functions[op];
-  if (!function)
-    function = std::make_unique<Function>(op);
+  Function &function = getFunction(value.getParentRegion());
   bool isBuffer = isa<MemRefType>(type);
-  shape = isBuffer ? function->bounds.getLargestShape(value)
-                   : function->tensorShapes.lookup_or(type, shape);
+  shape = isBuffer ? function.bounds.getLargestShape(value)
+                   : function.tensorShapes.lookup_or(type, shape);
   llvm::replace(shape, ShapedType::kDynamic, isBuffer ? 1 : nominalExtent);
   for (auto [dim, most] : llvm::enumerate(shape)) {
     if (isBuffer || !type.isDynamicDim(dim))
@@ -74,7 +89,7 @@ SmallVector<int64_t> Sizes::getLargestShape(Value value) {
     auto [source, sourceDim] = findSource({value, dim});
     int64_t limit = getTileLimit(source);
     most = limit < INT64_MAX ? limit
-                             : function->sourceBounds.lookup_or(
+                             : function.sourceBounds.lookup_or(
                                    {source, sourceDim.value_or(0)}, most);
   }
   return shape;

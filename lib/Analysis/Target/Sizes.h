@@ -26,6 +26,8 @@ public:
   llvm::SmallVector<int64_t> getLargestShape(mlir::Value value);
   int64_t getElementBytes(mlir::Value value) const;
   int64_t getBytes(mlir::Value value);
+  /// For a loop on buffers, if its bounds follow from bounded extents.
+  std::optional<int64_t> getLargestTripCount(mlir::Operation *loop);
 
   /// No tensor counts for more, so that sums of sizes cannot overflow.
   static constexpr int64_t maxTensorBytes = int64_t(1) << 40;
@@ -40,6 +42,8 @@ private:
     /// Or by the sources of their extents, which slices share with their whole.
     llvm::DenseMap<std::pair<mlir::Value, unsigned>, int64_t> sourceBounds;
   };
+
+  Function &getFunction(mlir::Region *region);
 
   mlir::DataLayout layout;
   llvm::DenseMap<mlir::Operation *, std::unique_ptr<Function>> functions;
