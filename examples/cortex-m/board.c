@@ -57,6 +57,14 @@ void reset(void) {
 
 static void fault(void) { callHost(stop, failed); }
 
+/// A failed `cf.assert` calls these two.
+void puts(const char *text) {
+  print(text);
+  print("\n");
+}
+
+void abort(void) { fault(); }
+
 __attribute__((section(".vectors"), used)) static const struct {
   uint32_t *stack;
   void (*reset)(void), (*nonMaskableInterrupt)(void), (*hardFault)(void);

@@ -2,10 +2,12 @@
 
 usage: firmware.py FOLDER
 
-FOLDER gets the firmware and every step on the way. The scores must equal those
-that stock MLIR computes on the host, without Stowage.
+FOLDER gets the firmware and every step on the way, and FOLDER/streamed the same
+for a firmware that fetches its weights from flash by DMA. The scores of both must
+equal those that stock MLIR computes on the host, without Stowage.
 """
 
+import json
 import math
 import os
 import random
@@ -15,15 +17,23 @@ import sys
 from pathlib import Path
 
 from classifier import CLASSES, IMAGE, export, spell_type, spell_values
+from dma import call_dma
 from execute import execute, pipe
 
 SOURCES = Path(__file__).resolve().parent
 LLVM = Path(os.environ["LLVM_LIB_DIR"]).resolve().parent / "bin"
 BUDGET = "48KiB"
+# Flash cannot be written, so the host pool may hold no temporary.
+STREAMED = "budget=14KiB host=arguments,constants host-budget=0"
 TRIPLE, CPU = "thumbv7m-none-eabi", "cortex-m3"
 
 # The plan and the header follow the layout, and the lowering its options.
 LAYOUT = "dlti.dl_spec = #dlti.dl_spec<index = 32>"
+# Rough rates for a core at 50 MHz, with a prohibitive one for stores to flash.
+# They steer the plan, and change no value.
+TARGET = """stow.target = #stow.target<
+    pools = [#stow.pool<name = "sram">], flops = 2.0e7, bandwidth = 1.0e8,
+    link = #stow.link<to_host = 1.0, from_host = 2.5e7, latency = 2.0e-6, burst = 4>>"""
 TO_LLVM = [
     "--llvm-request-c-wrappers",
     "--convert-linalg-to-loops",
@@ -44,12 +54,25 @@ def run(folder: Path, *command: str | Path) -> str:
     ).stdout
 
 
-def compile_network(folder: Path) -> None:
-    """Writes network.h and network.o."""
-    module = f"module attributes {{{LAYOUT}}} {{\n{export()}\n}}"
+def plan_network(folder: Path, is_streamed: bool) -> None:
+    """Writes network.h, plan.json and planned.mlir."""
+    attributes = f"{LAYOUT}, {TARGET}" if is_streamed else LAYOUT
+    module = f"module attributes {{{attributes}}} {{\n{export()}\n}}"
     (folder / "network.mlir").write_text(module, encoding="utf-8")
-    plan = f"--stow-pipeline=arena=global budget={BUDGET} report=network.h,-"
-    run(folder, "stow-opt", plan, "network.mlir", "-o", "planned.mlir")
+    plan = "--stow-pipeline=arena=global report=network.h,plan.json,-"
+    if is_streamed:
+        flags = [f"{plan} {STREAMED} lower=none", "--mlir-print-local-scope"]
+        calls = call_dma(run(folder, "stow-opt", *flags, "network.mlir"))
+        (folder / "dma.mlir").write_text(calls, encoding="utf-8")
+        run(folder, "stow-opt", "--stow-lower", "dma.mlir", "-o", "planned.mlir")
+    else:
+        plan += f" budget={BUDGET}"
+        run(folder, "stow-opt", plan, "network.mlir", "-o", "planned.mlir")
+
+
+def compile_network(folder: Path, is_streamed: bool = False) -> None:
+    """Writes network.h and network.o."""
+    plan_network(folder, is_streamed)
     run(folder, LLVM / "mlir-opt", *TO_LLVM, "planned.mlir", "-o", "llvm.mlir")
     translate = LLVM / "mlir-translate"
     run(folder, translate, "--mlir-to-llvmir", "llvm.mlir", "-o", "network.ll")
@@ -60,15 +83,17 @@ def compile_network(folder: Path) -> None:
     run(folder, LLVM / "llc", *target, "-meabi=gnu", "-filetype=obj", "network.bc")
 
 
-def link_firmware(folder: Path, images: list[list[int]]) -> None:
+def link_firmware(folder: Path, images: list[list[int]], is_streamed: bool) -> None:
     rows = "".join(f"{{{', '.join(map(str, image))}}},\n" for image in images)
     (folder / "images.inc").write_text(rows, encoding="utf-8")
+    sources = ["main.c", "board.c", "runtime.c", *["dma.c"] * is_streamed]
     run(
         folder,
         LLVM / "clang",
         *f"--target={TRIPLE} -mcpu={CPU} -meabi gnu -Os -ffreestanding".split(),
         *"-Wall -Wextra -Werror -I. -nostdlib -fuse-ld=lld -o firmware.elf network.o".split(),
-        *(SOURCES / name for name in ("main.c", "board.c", "runtime.c")),
+        *["-DSTREAMED"] * is_streamed,
+        *(SOURCES / name for name in sources),
         "-T",
         SOURCES / "board.ld",
     )
@@ -111,29 +136,65 @@ def parse_numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"-?\d+", text)]
 
 
-def main(folder: Path) -> None:
+def check_ram(folder: Path) -> None:
+    """All the RAM, with the stack, must be less than the constants take."""
+
+    def measure(file: str, section: str) -> int:
+        table = run(folder, LLVM / "llvm-size", "-A", file)
+        return sum(map(int, re.findall(rf"(?m)^\.(?:{section})\S* +(\d+)", table)))
+
+    ram = measure("firmware.elf", "stack|bss|data")
+    weights = measure("network.o", "rodata")
+    print(f"bytes of RAM: {ram}, for {weights} of weights")
+    if ram >= weights:
+        sys.exit("the weights would fit the RAM")
+
+
+def check_traffic(folder: Path, output: str, runs: int) -> None:
+    """The prediction samples the trips, so slices at a border make it inexact."""
+    plan = json.loads((folder / "plan.json").read_text(encoding="utf-8"))
+    predicted = runs * plan["functions"][0]["swaps"]["bytes_from_host"]
+    moved = int(re.findall(r"through the DMA: (\d+)", output)[0])
+    if not math.isclose(moved, predicted, rel_tol=0.05):
+        sys.exit(f"the plan predicts {predicted} bytes through the DMA")
+    print(f"the DMA's bytes are within 5% of the predicted {predicted}")
+
+
+def check_firmware(
+    folder: Path, images: list[list[int]], expected: list[list[int]], is_streamed: bool
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    rng = random.Random(1)
-    images = [
-        [rng.randrange(-contrast, contrast) for _ in range(math.prod(IMAGE))]
-        for contrast in (128, 96, 64)
-    ]
-    compile_network(folder)
-    link_firmware(folder, images)
+    compile_network(folder, is_streamed)
+    link_firmware(folder, images, is_streamed)
     print(run(folder, LLVM / "llvm-size", "firmware.elf"))
 
     symbols = run(folder, LLVM / "llvm-nm", "firmware.elf")
     if heap := re.findall(r"\w*(?:alloc|free|sbrk)\w*", symbols):
         sys.exit(f"the firmware has a heap: {', '.join(heap)}")
     print("no symbol of the firmware is an allocator")
+    if is_streamed:
+        check_ram(folder)
 
     output = run_on_board(folder)
     print(output, end="")
     scores = [parse_numbers(row) for row in re.findall("scores:(.*)", output)]
-    expected = run_on_host(images)
     if len(scores) != len(images) or scores != expected:
         sys.exit(f"the host's scores DIFFER: {expected}")
     print("the scores equal the host's")
+    if is_streamed:
+        check_traffic(folder, output, len(images))
+
+
+def main(folder: Path) -> None:
+    rng = random.Random(1)
+    images = [
+        [rng.randrange(-contrast, contrast) for _ in range(math.prod(IMAGE))]
+        for contrast in (128, 96, 64)
+    ]
+    expected = run_on_host(images)
+    check_firmware(folder, images, expected, is_streamed=False)
+    print("\nwith the weights streamed from flash:", flush=True)
+    check_firmware(folder / "streamed", images, expected, is_streamed=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@
 #include "board.h"
 #include "network.h"
 
+#ifdef STREAMED
+#include "dma.h"
+#endif
+
 static const int8_t images[][STOW_CLASSIFY_ARG0_SIZE] = {
 #include "images.inc"
 };
@@ -24,6 +28,10 @@ int main(void) {
   }
   print("bytes of arena:");
   printNumber(STOW_CLASSIFY_ARENA_SIZE);
+#ifdef STREAMED
+  print("\nbytes through the DMA:");
+  printNumber(dmaCountBytes());
+#endif
   print("\nbytes of stack:");
   printNumber(measureStack());
   print("\n");
