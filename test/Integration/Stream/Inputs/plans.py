@@ -156,6 +156,7 @@ def run_apart(run, modules):
     outcomes = {}
     for program, module in modules.items():
         outcomes |= run_apart(run, {program: module})
+    assert len(outcomes) < len(modules), "the programs fail together, but not alone"
     return outcomes
 
 
