@@ -29,11 +29,10 @@ TRIPLE, CPU = "thumbv7m-none-eabi", "cortex-m3"
 
 # The plan and the header follow the layout, and the lowering its options.
 LAYOUT = "dlti.dl_spec = #dlti.dl_spec<index = 32>"
-# Rough rates for a core at 50 MHz, with a prohibitive one for stores to flash.
-# They steer the plan, and change no value.
+# Rough rates for a core at 50 MHz. They steer the plan, and change no value.
 TARGET = """stow.target = #stow.target<
     pools = [#stow.pool<name = "sram">], flops = 2.0e7, bandwidth = 1.0e8,
-    link = #stow.link<to_host = 1.0, from_host = 2.5e7, latency = 2.0e-6, burst = 4>>"""
+    link = #stow.link<to_host = 2.5e7, from_host = 2.5e7, latency = 2.0e-6, burst = 4>>"""
 TO_LLVM = [
     "--llvm-request-c-wrappers",
     "--convert-linalg-to-loops",
