@@ -6,6 +6,7 @@ async    each copy is a task
 """
 
 import argparse
+import math
 import random
 import re
 import signal
@@ -52,7 +53,7 @@ def stow_opt(text, *flags):
     )
 
 
-def make_plan(name, text, options):
+def make_plan(name, text, options, must_fit):
     """Plans for a budget from the least up to a generous one."""
     rng = random.Random(name)
     target = f"#stow.target<pools = [{POOL}], {rng.choice(TARGETS)}>"
@@ -63,6 +64,8 @@ def make_plan(name, text, options):
     if not least and refusal.returncode:
         raise Fault(Plan(source, f"{flag}0", ""), f"fails: {refusal.stderr[:400]}")
     least = int(least[1]) if least else 0
+    if ALL in options and least > must_fit:
+        raise Fault(Plan(source, f"{flag}0", ""), f"needs {least} bytes")
     budget = least + rng.choice([0, 0, 64, 200, 500, 1000, 2000, 4000, least * 3])
     done = stow_opt(source, f"{flag}{budget} report=-")
     plan = Plan(source, f"{flag}{budget}", done.stdout)
@@ -173,6 +176,9 @@ def make_parser(description):
     parser.add_argument(
         "--expect", type=words, default=[], help="kinds of streaming that must occur"
     )
+    parser.add_argument(
+        "--must-fit", type=int, default=math.inf, help="bytes, if all lives on the host"
+    )
     parser.add_argument("--keep", help="a folder for the programs that show faults")
     return parser
 
@@ -192,7 +198,7 @@ def check(given, texts, draw_options, run, judge):
     for program, text in texts.items():
         options = given.options or draw_options(random.Random(f"{program.name}+"))
         try:
-            plans[program] = make_plan(program.name, text, options)
+            plans[program] = make_plan(program.name, text, options, given.must_fit)
             kinds.update(find_kinds(plans[program].module))
         except Fault as fault:
             note(program, *fault.args)
