@@ -77,7 +77,7 @@ static Candidate *aimAt(Trials &trials, int64_t budget) {
 /// The planner's searches are local, so more room may lead them to a slower
 /// plan. Small modules can afford to try less, at sizes that all budgets share.
 static Candidate *tryLessRoom(Trials &trials, Candidate *best, int64_t budget) {
-  int64_t bytes = best->bytes;
+  int64_t bytes = std::min(budget / 4, best->bytes) * 4;
   for (int64_t ops = trials.numOps; ops <= opsToSpare && bytes > 4;
        ops += trials.numOps) {
     auto power = int64_t(llvm::bit_floor(uint64_t(bytes - 1)));

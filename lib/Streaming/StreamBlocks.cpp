@@ -66,6 +66,7 @@ private:
   stream::Problem describe(BlockGraph &source, int64_t capacity);
   void bring(OpOperand &use, Home need, Operation *before);
   void buildUpdate(Operation *op, Home home);
+  void updatePlaces(Operation *terminator);
   int64_t buildFixture(Operation *op, const stream::Fixture &fixture, Home home,
                        int64_t room);
   void noteLimit(const BlockGraph &source, const stream::Plan &plan);
@@ -219,6 +220,36 @@ static bool isUpdateOf(Value value, Value carried) {
   return value == carried;
 }
 
+/// What is slow stays in one buffer, on all trips and in all branches.
+void Streamer::updatePlaces(Operation *terminator) {
+  OpBuilder builder(terminator);
+  auto copyInto = [&](OpOperand *yielded, Value place) {
+    SmallVector<OpFoldResult> sizes =
+        tensor::getMixedSizes(builder, terminator->getLoc(), yielded->get());
+    yielded->set(insertAt(
+        builder, yielded->get(), place,
+        SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
+        sizes));
+  };
+  SmallVector<std::pair<OpOperand *, Value>> moves;
+  for (OpOperand &yielded : terminator->getOpOperands())
+    if (Value place = homes.getPlace(yielded);
+        place && !isUpdateOf(yielded.get(), place))
+      moves.emplace_back(&yielded, place);
+
+  // What lies in one of the places is set aside before any is overwritten.
+  for (OpOperand *yielded : llvm::make_first_range(moves)) {
+    Value whole = yielded->get();
+    while (whole.getDefiningOp() && isTensorView(whole.getDefiningOp()))
+      whole = whole.getDefiningOp()->getOperand(0);
+    if (llvm::any_of(moves,
+                     [&](auto move) { return isUpdateOf(whole, move.second); }))
+      copyInto(yielded, Homes::createSlow(builder, yielded->get()));
+  }
+  for (auto [yielded, place] : moves)
+    copyInto(yielded, place);
+}
+
 /// Returns the fast bytes that its blocks take.
 int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture,
                                Home home, int64_t room) {
@@ -229,19 +260,7 @@ int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture,
   for (auto [use, need] : llvm::zip(getUses(op), fixture.needs))
     bring(*use, need, op);
 
-  // What is slow stays in one buffer, on all trips and in all branches.
-  for (OpOperand &yielded : op->getOpOperands()) {
-    Value place = homes.getPlace(yielded);
-    if (!place || isUpdateOf(yielded.get(), place))
-      continue;
-    OpBuilder builder(op);
-    SmallVector<OpFoldResult> sizes =
-        tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
-    yielded.set(insertAt(
-        builder, yielded.get(), place,
-        SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
-        sizes));
-  }
+  updatePlaces(op);
 
   int64_t peak = 0;
   for (Region &region : op->getRegions())

@@ -110,6 +110,21 @@ def branches(f: Function, rng: random.Random) -> list[Tensor]:
     return [layer(f, x, rng) if rng.random() < 0.6 else x]
 
 
+def switches(f: Function, rng: random.Random) -> list[Tensor]:
+    """A switch and a plain region give large tensors, and an argument is returned."""
+    x = draw_matrix(f, rng)
+    case = is_positive(f, x, rng)
+    f.lines.append(f"%case = arith.index_castui {case} : i1 to index")
+    chosen = f.emit(x.shape, "scf.index_switch %case -> $")
+    for label in ("case 0", "default"):
+        f.lines.append(f"{label} {{")
+        value = rng.choice([lambda: x, lambda: layer(f, x, rng)])()
+        f.lines.append(f"scf.yield {typed([value])}\n}}")
+    result = f.emit(x.shape, "scf.execute_region -> $ {")
+    f.lines.append(f"scf.yield {typed([layer(f, chosen, rng)])}\n}}")
+    return [result, x]
+
+
 def borders(f: Function, rng: random.Random) -> list[Tensor]:
     """Pads, concats, strided slices and updates, in any order."""
     x = draw_matrix(f, rng)
@@ -173,4 +188,6 @@ def lookups(f: Function, rng: random.Random) -> list[Tensor]:
     return results
 
 
-FAMILIES = {it.__name__: it for it in [stacks, whiles, branches, borders, lookups]}
+FAMILIES = {
+    it.__name__: it for it in [stacks, whiles, branches, switches, borders, lookups]
+}
