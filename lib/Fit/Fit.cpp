@@ -122,7 +122,12 @@ static void boundTimes(const Trials &trials, const Candidate &best) {
   if (!(options.tiles || options.recomputes) || !holdsTensors(given))
     return;
   SymbolTable symbols(given);
-  for (auto function : ModuleOp(best.module).getOps<FunctionOpInterface>()) {
+  // The plan, from which a refusal is made, may be that of a copy.
+  auto functions =
+      llvm::to_vector(ModuleOp(best.module).getOps<FunctionOpInterface>());
+  for (const FunctionPlan &planned : best.plan.functions)
+    functions.push_back(planned.function);
+  for (FunctionOpInterface function : functions) {
     auto source = symbols.lookup<FunctionOpInterface>(function.getNameAttr());
     if (source && !source.isExternal() &&
         (function->hasAttr(annotation::timeBound) ||

@@ -11,6 +11,7 @@
 #include "Fit/DiagnosticCapture.h"
 #include "Streaming/Homes.h"
 #include "Swapping/HostPlacement.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace stow;
@@ -22,12 +23,25 @@ static constexpr int64_t opsToSpare = 2000;
 
 static bool canStream(const FitSettings &options, ModuleOp module) {
   if (!options.tiles || !options.insertsSwaps || !options.bufferizes ||
-      !holdsTensors(module) ||
-      (options.onHost.empty() && !usesHostPool(module)))
+      !holdsTensors(module))
     return false;
   // Tensors have no memory space, so fast and slow buffers must share one.
   return llvm::none_of(getPools(module, options.planner),
                        [](const Pool &pool) { return pool.space; });
+}
+
+/// Whether a loop stacks slices in a tensor. To swap whole buffers is of no use
+/// then, since each trip needs that one.
+static bool stacksSlices(ModuleOp module) {
+  return module
+      .walk([](tensor::InsertSliceOp insert) {
+        Value stack = insert.getDest();
+        return isa<BlockArgument>(stack) && getLoopInit(stack) &&
+                       stack.hasOneUse() && !insert.getOffsets().empty()
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 /// The largest slow argument that an op takes whole. Without streaming no plan
@@ -130,11 +144,29 @@ static Candidate *findStreamed(Trials &trials, int64_t budget) {
   return smallest;
 }
 
+/// With nothing in the host pool, streaming is the last resort.
+static SearchResult searchWithStacks(Trials &trials, int64_t budget) {
+  SearchResult whole = searchTrials(trials, budget);
+  if (!whole.best || whole.best->isHopeless || fits(whole.best, budget))
+    return whole;
+  Candidate *thinnest = planStreamed(trials, 0);
+  if (!fits(thinnest, whole.best->bytes - 1) || !usesHostPool(thinnest->module))
+    return whole;
+  Candidate *streamed = findStreamed(trials, budget);
+  return {streamed,
+          whole.withoutEvictions ? whole.withoutEvictions : whole.best};
+}
+
 SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,
                                      int64_t budget) {
   if (!canStream(trials.options, module))
     return searchTrials(trials, budget);
-  bool needsStreams = getLargestOperand(module) > budget;
+  if (trials.options.onHost.empty() && !usesHostPool(module))
+    return trials.options.swaps.mayEvict && stacksSlices(module)
+               ? searchWithStacks(trials, budget)
+               : searchTrials(trials, budget);
+  int64_t largestOperand = getLargestOperand(module);
+  bool needsStreams = largestOperand > budget;
 
   // The first trial shows the program's own errors.
   Trial *plain = trials.get({/*fuses=*/true});
@@ -143,7 +175,8 @@ SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,
   Candidate *streamed = nullptr;
   if (needsStreams) {
     DiagnosticCapture silence(module.getContext());
-    if (streamed = findStreamed(trials, budget); fits(streamed, budget))
+    streamed = findStreamed(trials, budget);
+    if (fits(streamed, std::max(budget, largestOperand / 4)))
       return {streamed};
   }
 
