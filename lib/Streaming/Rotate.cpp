@@ -163,6 +163,8 @@ SmallVector<Operation *> Rotation::start(ArrayRef<Operation *> ops,
     Operation *copy = cloneForTrip(op, mapping);
     if (!isa<SwapOpInterface>(copy))
       continue;
+    // An outer loop would move it too, into a buffer that nobody has planned.
+    copy->removeAttr(overlapsTrips);
     if (condition)
       copy->insertOperands(copy->getNumOperands(), condition);
     swaps.push_back(copy);
