@@ -103,6 +103,11 @@ SmallVector<Value> NestBuilder::enclose() {
   for (Operation *op : ops)
     op->moveBefore(block, block->end());
   scf::YieldOp::create(builder, scope.getLoc(), results);
+  // A view that has moved out would keep its source from being stored in
+  // slices.
+  for (Operation *&op : llvm::reverse(ops))
+    if (isTensorView(op) && op->use_empty())
+      std::exchange(op, nullptr)->erase();
   return results;
 }
 
