@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate
 
 FLOPS, BANDWIDTH, LINK, LATENCY = 20e12, 1e12, 25e9, 10e-6
@@ -24,7 +25,7 @@ FREE = re.compile(r"stow\.|func\.return|\w+\.yield|memref\.(dim|dealloc)")
 HEAD = re.compile(r'(?:(%\w+)(?::\d+)? = )?"([\w.]+)"\(([^)]*)\)')
 
 
-@dataclass
+@dataclass(eq=False)
 class Op:
     name: str
     result: str
@@ -97,6 +98,7 @@ def count_points(op: Op) -> int:
     return max(map(math.prod, shapes))
 
 
+@cache
 def roofline(op: Op) -> float:
     if FREE.match(op.name) or VIEWS.match(op.name):
         return 0

@@ -17,6 +17,10 @@ static constexpr int maxAttempts = 6;
 /// The share of the work that halos may add if less does not fit.
 static constexpr double mostExtraWork = 1;
 
+/// Tiles that add little work go before swaps, which need a second memory, up
+/// to this multiple of the program's time.
+static constexpr double mostTiledSlowdown = 2;
+
 /// A plan that adds no more than this to the program's time is left as it is.
 static constexpr double leastSlowdown = 1.005;
 
@@ -58,6 +62,7 @@ private:
   Candidate *loosenTiles(Candidate *fitting, int64_t budget);
   Candidate *findResident(bool fuses, int64_t budget);
   Candidate *addSwaps(Candidate *best, bool fuses, int64_t budget);
+  bool isSlow(const Candidate *plan);
   Candidate *findAmongLevels(int64_t budget);
   RerunSearch *getReruns();
   bool isLeast(int64_t budget);
@@ -139,16 +144,23 @@ Candidate *Search::addSwaps(Candidate *best, bool fuses, int64_t budget) {
       continue;
     Candidate *quickest = trials.speedUpSwaps(smallest, budget);
     best = getQuicker(best, quickest);
-    lowest = resident->bytes;
+    if (!isSlow(resident))
+      lowest = resident->bytes;
   }
   return best;
 }
 
+bool Search::isSlow(const Candidate *plan) {
+  Candidate *plain = getSmallest(/*fuses=*/true, Plain, /*evicts=*/false);
+  return plan->seconds > mostTiledSlowdown * plain->seconds;
+}
+
 Candidate *Search::findAmongLevels(int64_t budget) {
   Candidate *best = findResident(/*fuses=*/true, budget);
-  // Only a plan that repeats much work has to compete with swaps.
-  if (best && best->trial->decisions.tiles.value_or(TileGoal()).extraWork <
-                  mostExtraWork)
+  // Only a plan that repeats much work, or is slow, has to compete with swaps.
+  if (best && !isSlow(best) &&
+      best->trial->decisions.tiles.value_or(TileGoal()).extraWork <
+          mostExtraWork)
     return best;
 
   // A fused op needs all its operands at once. That seldom costs many bytes, so
@@ -203,9 +215,10 @@ Candidate *Search::findQuickest(int64_t budget) {
     return best;
 
   // The budget works, so trials may now depend on it. A program that fits as it
-  // would be planned without a budget is never swapped.
+  // would be planned without a budget is swapped only if that plan is slow.
   bool swaps =
-      mayEvict && !fits(getSmallest(/*fuses=*/true, Thrifty, false), budget);
+      mayEvict && (best->mayEvict || isSlow(best) ||
+                   !fits(getSmallest(/*fuses=*/true, Thrifty, false), budget));
   // A refusal names the least budget without swaps by its smallest plan.
   if (isLeast(budget))
     return best->mayEvict ? reruns->findQuicker(best, budget,
@@ -220,7 +233,7 @@ Candidate *Search::findQuickest(int64_t budget) {
   other.link = link;
   other.leastSpeedup = 1;
   if (fits(other.getSmallest(/*fuses=*/true, Thrifty, false), budget))
-    return getQuicker(best, other.findResident(/*fuses=*/true, budget));
+    best = getQuicker(best, other.findResident(/*fuses=*/true, budget));
   return swaps ? other.addSwaps(best, /*fuses=*/true, budget) : best;
 }
 
