@@ -29,7 +29,7 @@ def has_gpu() -> bool:
 def get_budgets(model: Path) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "plan.json")
-        options = f"skip=tile lower=gpu arena=argument report={report}"
+        options = f"skip=tile,recompute lower=gpu arena=argument report={report}"
         tool = ["build/bin/stow-opt", f"--stow-pipeline={options}"]
         subprocess.run([*tool, model], stdout=subprocess.DEVNULL, check=True)
         functions = json.loads(report.read_text(encoding="utf-8"))["functions"]
@@ -42,7 +42,7 @@ def get_budgets(model: Path) -> list[int]:
 
 def build(model: Path, executable: Path, options: str) -> bool:
     """Leaves the executable compressed, to a fraction of its size."""
-    tool = ["build/bin/stow-gpu", f"--options=skip=tile {options}"]
+    tool = ["build/bin/stow-gpu", f"--options=skip=tile,recompute {options}"]
     if subprocess.run([*tool, model, "-o", executable]).returncode:
         return False
     Path(f"{executable}.gz").write_bytes(

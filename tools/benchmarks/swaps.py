@@ -54,7 +54,9 @@ def compile_with(*arguments: object, text: str = "") -> tuple[str, float]:
 def plan(
     model: Path, options: str, *flags: str, tile: bool = False
 ) -> tuple[str, float]:
-    pipeline = f"--stow-pipeline={'' if tile else 'skip=tile'} lower=none {options}"
+    pipeline = (
+        f"--stow-pipeline={'' if tile else 'skip=tile,recompute'} lower=none {options}"
+    )
     return compile_with(model, pipeline, *flags)
 
 
