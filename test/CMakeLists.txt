@@ -30,7 +30,7 @@ set_target_properties(stow-capi-test PROPERTIES
 
 add_subdirectory(${Stow_SOURCE_DIR}/examples/downstream downstream EXCLUDE_FROM_ALL)
 
-foreach(tool stow-opt stow-solve StowPlugin stow-capi-test run-model)
+foreach(tool stow-compile stow-opt stow-solve StowPlugin stow-capi-test run-model)
   if(TARGET ${tool})
     add_dependencies(stow-test-depends ${tool})
   endif()

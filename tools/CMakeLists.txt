@@ -1,3 +1,5 @@
+add_subdirectory(codegen)
+add_subdirectory(stow-compile)
 add_subdirectory(stow-gpu)
 add_subdirectory(stow-opt)
 add_subdirectory(stow-plugin)

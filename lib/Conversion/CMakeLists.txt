@@ -17,6 +17,10 @@ stow_add_library(StowConversion
   QuantizedSignatures.cpp
   Raise.cpp
   ShuffleRecipe.cpp
+  Signature/DeclareArguments.cpp
+  Signature/Entry.cpp
+  Signature/RefineShapes.cpp
+  SplitChecks.cpp
   Tosa/Broadcasts.cpp
   Tosa/ControlFlow.cpp
   Tosa/Legality.cpp

@@ -7,7 +7,10 @@
 #include "Conversion/QuantizedSignatures.h"
 
 #include "Dialect/CastRules.h"
+#include "Dialect/Quantization.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Dialect/Quant/IR/QuantTypes.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -54,7 +57,27 @@ static void receiveStored(ValueRange values) {
   }
 }
 
+/// Keeps the scales and zero points, which the C header gives to callers.
+static void noteQuantization(FunctionOpInterface function) {
+  auto getAttr = [](Type type) -> Attribute {
+    auto uniform =
+        dyn_cast<quant::UniformQuantizedType>(getElementTypeOrSelf(type));
+    if (!uniform)
+      return {};
+    return Quantization{uniform.getScale(), uniform.getZeroPoint()}.getAttr(
+        type.getContext());
+  };
+  for (auto [index, type] : llvm::enumerate(function.getArgumentTypes()))
+    if (Attribute attr = getAttr(type))
+      function.setArgAttr(index, Quantization::attrName, attr);
+  for (auto [index, type] : llvm::enumerate(function.getResultTypes()))
+    if (Attribute attr = getAttr(type))
+      function.setResultAttr(index, Quantization::attrName, attr);
+}
+
 static void storeSignature(FunctionOpInterface function) {
+  if (function.isPublic())
+    noteQuantization(function);
   auto arguments =
       llvm::map_to_vector(function.getArgumentTypes(), getStoredTensorType);
   auto results =

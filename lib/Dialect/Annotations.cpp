@@ -6,6 +6,7 @@
 
 #include "stow/Dialect/Annotations.h"
 
+#include "Dialect/Quantization.h"
 #include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -82,6 +83,10 @@ static bool isLifelongKind(Attribute attr) {
   return kind && (kind == "start" || kind == "end" || kind == "all");
 }
 
+static bool isQuantization(Attribute attr) {
+  return Quantization::read(attr).has_value();
+}
+
 static constexpr StringLiteral count = "a non-negative integer",
                                noValue = "no value",
                                seconds = "seconds, such as 1.5e-6",
@@ -107,6 +112,8 @@ static constexpr Rule rules[] = {
     {annotation::passedBound, OnArgument, "an argument", isListOf<isCount>,
      "the largest extents, such as [8, 128]"},
     {annotation::owned, OnResult, "a result", is<UnitAttr>, noValue},
+    {Quantization::attrName, OnArgument | OnResult, "an argument or a result",
+     isQuantization, "{scale = 0.5, zero_point = -128}"},
     {annotation::bound, OnAllocation | OnArgument,
      "an allocation or an argument", isListOf<isCount>,
      "the largest extents, such as [8, 128]"},

@@ -9,6 +9,7 @@ stow_add_library(StowDialect
   LayoutAttr.cpp
   MemoryOps.cpp
   PartitionOps.cpp
+  Quantization.cpp
   ShuffleAlgebra.cpp
   ShuffleMap.cpp
   ShuffleOps.cpp

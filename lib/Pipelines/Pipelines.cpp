@@ -13,6 +13,7 @@
 #include "stow/Transforms/GpuPasses.h"
 #include "stow/Transforms/MemoryPasses.h"
 #include "stow/Transforms/ShufflePasses.h"
+#include "stow/Transforms/SignaturePasses.h"
 
 using namespace mlir;
 using namespace stow;
@@ -35,6 +36,15 @@ std::optional<std::string> PipelineOptions::findMistake() const {
 
 static bool runs(StringRef stage, const PipelineOptions &options) {
   return !llvm::is_contained(options.skip, stage);
+}
+
+static void declareArguments(OpPassManager &pm,
+                             const PipelineOptions &options) {
+  if (!options.shape.empty() || !options.bound.empty() ||
+      !options.alias.empty())
+    pm.addPass(createDeclareArguments({llvm::to_vector(options.shape),
+                                       llvm::to_vector(options.bound),
+                                       llvm::to_vector(options.alias)}));
 }
 
 /// From `stow-fit` on. `skipped` adds to the stages that the user skips.
@@ -72,6 +82,9 @@ LogicalResult stow::buildStowPlanPipeline(OpPassManager &pm,
                                           const PipelineOptions &options) {
   if (options.findMistake())
     return failure();
+  declareArguments(pm, options);
+  if (!options.shape.empty() || !options.bound.empty())
+    pm.addPass(createRefineShapes());
   pm.addPass(createBoundaryPass({llvm::to_vector(options.host)}));
   addPlanStages(pm, options,
                 {"partition", "fuse", "lower-tensors", "schedule", "tile"});
@@ -83,9 +96,14 @@ LogicalResult stow::buildStowPipeline(OpPassManager &pm,
   if (options.findMistake())
     return failure();
 
+  declareArguments(pm, options);
   pm.addPass(createAdoptFilledBuffers());
   pm.addPass(createLowerTosa());
   pm.addPass(createLowerElementwise());
+  if (!options.shape.empty() || !options.bound.empty())
+    pm.addPass(createRefineShapes());
+  if (!options.host.empty())
+    pm.addPass(createSplitChecks());
   pm.addPass(createBoundaryPass({llvm::to_vector(options.host)}));
   if (reportsStages(options.report) &&
       (runs("raise", options) || runs("canonicalize", options))) {

@@ -17,6 +17,7 @@
 #include "stow/Transforms/OrderPasses.h"
 #include "stow/Transforms/PartitionPasses.h"
 #include "stow/Transforms/ShufflePasses.h"
+#include "stow/Transforms/SignaturePasses.h"
 #include "stow/Transforms/TilePasses.h"
 
 using namespace mlir;
@@ -58,6 +59,7 @@ void stow::registerStowPasses() {
   registerStowTilePasses();
   registerStowPartitionPasses();
   registerStowShufflePasses();
+  registerStowSignaturePasses();
   registerPipeline("stow-pipeline",
                    "Fit a TOSA, tensor or memref program into memory",
                    buildStowPipeline);

@@ -266,6 +266,7 @@ void Printer::print(const Function &function) {
     field("name", function.name);
     text("location", function.location);
     json.attribute("entry", function.isEntry);
+    field("seconds", function.seconds);
     list("pools", function.pools);
     listIfAny("unplanned", function.unplanned);
     field("not_counted", function.notCounted);

@@ -123,6 +123,7 @@ struct Function {
   std::vector<Alias> aliases, suggestedAliases;
   std::vector<Unsplit> unsplit;
   std::optional<Reruns> reruns;
+  std::optional<double> seconds;
 };
 
 struct Alternative {

@@ -62,12 +62,12 @@ bool BufferUses::isShared(Value buffer) const {
   return id && accesses[*id].isShared;
 }
 
-SmallVector<OperationName> BufferUses::getWriters(Value buffer) const {
-  llvm::SmallSetVector<OperationName, 4> writers;
+SmallVector<Operation *> BufferUses::getWriters(Value buffer) const {
+  llvm::SmallSetVector<Operation *, 4> writers;
   if (std::optional<HolderId> id = flow.findHolder(buffer))
     for (const Holder::Use &use : flow.holders[*id].uses)
       if (use.writes && !isa<WaitOp>(use.op))
-        writers.insert(use.op->getName());
+        writers.insert(use.op);
   return llvm::to_vector(writers);
 }
 

@@ -20,8 +20,8 @@ public:
   bool isReadOnly(mlir::Value buffer) const;
   /// Whether several streams or tasks access the buffer.
   bool isShared(mlir::Value buffer) const;
-  /// The kinds of op that write the buffer or a view of it, in program order.
-  llvm::SmallVector<mlir::OperationName> getWriters(mlir::Value buffer) const;
+  /// The ops that write the buffer or a view of it, in program order.
+  llvm::SmallVector<mlir::Operation *> getWriters(mlir::Value buffer) const;
   /// Whether an op with `stow.recomputed` writes the buffer or a view of it.
   bool isRecomputed(mlir::Value buffer) const;
 

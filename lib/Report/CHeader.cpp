@@ -7,11 +7,13 @@
 #include "Report/CHeader.h"
 
 #include "Allocation/IndexWidth.h"
+#include "Dialect/Quantization.h"
 #include "Dialect/ValueKinds.h"
 #include "Report/BufferUses.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
 #include "llvm/ADT/StringExtras.h"
@@ -70,6 +72,7 @@ struct Parameter {
   Type type;
   enum class Role : uint8_t { Input, Written, Result, Arena } role;
   StringAttr pool = {};
+  Attribute quantization = {};
 };
 
 /// Prints one function's part of the header.
@@ -81,11 +84,12 @@ public:
         layout(DataLayout::closest(function)), prefix(std::move(prefix)),
         index(names.claim(this->prefix + "_index")), names(names), os(os) {}
 
-  void print(bool isNameTaken);
+  void print(bool isNameTaken, uint64_t staticBytes);
 
 private:
   void define(const Twine &name, const Twine &value);
   void printArenas();
+  void printQuantization(StringRef name, Attribute attr);
   SmallVector<Parameter> getParameters();
   std::string getScalarType(Type type);
   std::string getElementType(Type type);
@@ -131,6 +135,13 @@ void FunctionPrinter::printArenas() {
   }
 }
 
+void FunctionPrinter::printQuantization(StringRef name, Attribute attr) {
+  if (std::optional<Quantization> numbers = Quantization::read(attr)) {
+    define(name + "_scale", llvm::formatv("{0:e16}", numbers->scale));
+    define(name + "_zero_point", "(" + Twine(numbers->zeroPoint) + ")");
+  }
+}
+
 SmallVector<Parameter> FunctionPrinter::getParameters() {
   using Role = Parameter::Role;
   SmallVector<Parameter> parameters;
@@ -149,6 +160,8 @@ SmallVector<Parameter> FunctionPrinter::getParameters() {
                ? Role::Input
                : Role::Written,
            pool});
+    parameters.back().quantization =
+        function.getArgAttr(number, Quantization::attrName);
   }
   Names local;
   for (const FramePlan &frame : plan.frames)
@@ -262,6 +275,8 @@ std::string FunctionPrinter::printResults() {
                               : getScalarType(type),
                        name) +
                ";\n";
+    printQuantization(name,
+                      function.getResultAttr(number, Quantization::attrName));
   }
   std::string structure = names.claim(prefix + "_results");
   os << "\ntypedef struct {\n" << members << "} " << structure << ";\n";
@@ -332,7 +347,7 @@ void FunctionPrinter::printPrototypes() {
   }
 
   std::string locals;
-  for (auto [name, type, role, pool] : getParameters()) {
+  for (auto [name, type, role, pool, quantization] : getParameters()) {
     auto buffer = dyn_cast<BaseMemRefType>(type);
     if (!buffer) {
       passOn(getScalarType(type), name);
@@ -342,6 +357,7 @@ void FunctionPrinter::printPrototypes() {
     std::string structure = printDescriptor(name, buffer, pool, !isArena);
     if (role == Parameter::Role::Result)
       define(name + "_alignment", Twine(outParameterAlignment));
+    printQuantization(name, quantization);
     passOn(structure + " *", name);
     std::optional<std::string> fields = getFixedFields(buffer);
     if (!fields)
@@ -365,7 +381,7 @@ void FunctionPrinter::printPrototypes() {
      << ";\n}\n";
 }
 
-void FunctionPrinter::print(bool isNameTaken) {
+void FunctionPrinter::print(bool isNameTaken, uint64_t staticBytes) {
   os << "\n" << toComment("@" + function.getName());
   if (runsOnGpu(function))
     os << R"(/* It runs on a GPU. Descriptors are in host memory; the comment above each says
@@ -374,6 +390,7 @@ void FunctionPrinter::print(bool isNameTaken) {
  */
 )";
   printArenas();
+  define("static_ram_size", Twine(staticBytes));
   std::string obstacle = findObstacle(isNameTaken);
   if (obstacle.empty())
     return printPrototypes();
@@ -382,7 +399,30 @@ void FunctionPrinter::print(bool isNameTaken) {
                                  << function.getName() << ": " << obstacle;
 }
 
-void stow::printCHeader(const ModulePlan &plan, raw_ostream &os) {
+/// The arenas that are globals, and the globals that can be written, each
+/// padded to its alignment.
+static uint64_t getStaticBytes(const ModulePlan &plan, ArenaSource arena) {
+  uint64_t bytes = 0;
+  SmallPtrSet<Operation *, 2> modules;
+  for (const FunctionPlan &function : plan.functions) {
+    for (const FramePlan &frame : function.frames)
+      if (arena == ArenaSource::Global && frame.kind == FramePlan::Kind::Arena)
+        bytes += llvm::alignTo(frame.size, frame.alignment);
+    if (!modules.insert(function.function->getParentOp()).second)
+      continue;
+    DataLayout layout = DataLayout::closest(function.function);
+    for (auto global :
+         function.function->getParentRegion()->getOps<memref::GlobalOp>())
+      if (!global.getConstant() && !global.isExternal())
+        bytes +=
+            llvm::alignTo(getByteSize(global.getType(), layout).value_or(0),
+                          global.getAlignment().value_or(1));
+  }
+  return bytes;
+}
+
+void stow::printCHeader(const ModulePlan &plan, ArenaSource arena,
+                        raw_ostream &os) {
   SmallVector<const FunctionPlan *> entries;
   auto getName = [](const FunctionPlan *entry) {
     return FunctionOpInterface(entry->function).getName();
@@ -411,7 +451,8 @@ void stow::printCHeader(const ModulePlan &plan, raw_ostream &os) {
 
   os << R"(/* Written by Stowage. Sizes and alignments are in bytes.
  *
- * Lower the module with its C interface: mark each function
+ * An object from stowage or stow-compile matches this file as it is. A lowering
+ * of your own must give the module its C interface: mark each function
  * llvm.emit_c_interface, or run --llvm-request-c-wrappers. An index has the
  * width of the module's data layout. If only the lowering sets
  * index-bitwidth=32, define STOW_INDEX as int32_t before including this file.
@@ -421,8 +462,10 @@ void stow::printCHeader(const ModulePlan &plan, raw_ostream &os) {
      << "#include <stdint.h>\n\n"
      << "#ifdef __cplusplus\nextern \"C\" {\n#endif\n";
   llvm::StringSet<> symbols;
+  uint64_t staticBytes = getStaticBytes(plan, arena);
   for (auto [entry, prefix] : llvm::zip_equal(entries, prefixes))
     FunctionPrinter(plan, *entry, prefix, names, os)
-        .print(/*isNameTaken=*/!symbols.insert(getName(entry)).second);
+        .print(/*isNameTaken=*/!symbols.insert(getName(entry)).second,
+               staticBytes);
   os << "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n";
 }

@@ -13,7 +13,8 @@ namespace stow {
 
 /// Prints the arenas of each public function, and the prototype that it has
 /// once the plan is applied. Warns of each function that C cannot call.
-void printCHeader(const ModulePlan &plan, llvm::raw_ostream &os);
+void printCHeader(const ModulePlan &plan, ArenaSource arena,
+                  llvm::raw_ostream &os);
 
 } // namespace stow
 

@@ -63,8 +63,7 @@ view::Buffer &FunctionDescriber::add(view::Pool &pool, StringRef kind,
                                      Location loc, int64_t size, Span span) {
   view::Buffer &buffer = pool.buffers.emplace_back();
   buffer.kind = kind;
-  if (auto named = loc->findInstanceOf<NameLoc>())
-    buffer.name = named.getName().str();
+  buffer.name = Origin{loc}.getLayer();
   buffer.location = formatPlace(loc);
   buffer.size = size;
   buffer.lower = span.begin;
@@ -79,8 +78,10 @@ void FunctionDescriber::addSource(view::Buffer &buffer, Type type,
     buffer.type = getName(type);
   if (!value)
     return;
-  for (OperationName writer : uses.getWriters(value))
-    buffer.writtenBy.push_back(writer.getStringRef().str());
+  for (Operation *writer : uses.getWriters(value))
+    if (StringRef name = writer->getName().getStringRef();
+        !llvm::is_contained(buffer.writtenBy, name))
+      buffer.writtenBy.push_back(name.str());
   buffer.isRecomputed = uses.isRecomputed(value);
   placeOfValue[value] = {result.pools.size() - 1,
                          result.pools.back().buffers.size() - 1};
@@ -91,7 +92,7 @@ void FunctionDescriber::addSite(view::Pool &pool, SiteId id, int64_t size,
   const Site &site = plan.buffers[id].site;
   indexOfSite[id] = pool.buffers.size();
   view::Buffer &buffer = add(pool, getKindName(plan.buffers[id], uses),
-                             site.op->getLoc(), size, span);
+                             getOrigin(site, uses).loc, size, span);
   buffer.op = site.op->getName().getStringRef();
   addSource(buffer, site.type, getValue(site));
 }
@@ -187,6 +188,9 @@ view::Function FunctionDescriber::run(const StageLog &log,
   result.name = function.getName();
   result.location = formatPlace(function.getLoc());
   result.isEntry = plan.isEntry;
+  if (plan.isEntry)
+    result.seconds =
+        swaps ? swaps->timing.seconds : predictTiming(function).seconds;
   for (auto [index, source] : llvm::enumerate(module.pools)) {
     view::Pool &pool = result.pools.emplace_back();
     pool.name = source.name.str();

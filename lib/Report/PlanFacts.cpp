@@ -8,9 +8,11 @@
 
 #include "Analysis/Target/Pools.h"
 #include "Dialect/ValueKinds.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "stow/Dialect/Annotations.h"
 #include "stow/Dialect/ByteSize.h"
+#include "stow/Dialect/MemoryOps.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -58,6 +60,78 @@ Value stow::getValue(const Site &site) {
   return isResult ? site.op->getResult(site.index) : Value();
 }
 
+/// The constant of which `op` fetches all or a part, or null.
+static memref::GlobalOp getFetchedWeight(Operation *op) {
+  auto fetch = dyn_cast<SwapInOp>(op);
+  auto use =
+      fetch
+          ? getViewRoot(fetch.getSource()).getDefiningOp<memref::GetGlobalOp>()
+          : nullptr;
+  auto global = use ? SymbolTable::lookupNearestSymbolFrom<memref::GlobalOp>(
+                          use, use.getNameAttr())
+                    : nullptr;
+  return global && global.getConstant() ? global : nullptr;
+}
+
+static bool holdsWeight(Value buffer, const BufferUses &uses) {
+  SmallVector<Operation *> writers = uses.getWriters(buffer);
+  return !writers.empty() && llvm::all_of(writers, getFetchedWeight);
+}
+
+StringRef Origin::getLayer() const {
+  auto named = loc->findInstanceOf<NameLoc>();
+  return named ? named.getName().getValue() : "";
+}
+
+std::string Origin::formatDetails() const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  constexpr size_t mostCharacters = 120;
+  // TFLite joins the names of all layers that it has fused.
+  if (StringRef layer = getLayer().split(';').first; !layer.empty()) {
+    os << ", layer \"";
+    llvm::printEscapedString(layer.take_front(mostCharacters), os);
+    os << (layer.size() > mostCharacters ? "...\"" : "\"");
+  }
+  if (writer)
+    os << ", " << writer->getName();
+  if (auto buffer = dyn_cast_or_null<MemRefType>(type)) {
+    os << ", ";
+    for (int64_t extent : buffer.getShape())
+      os << (ShapedType::isDynamic(extent) ? "?" : std::to_string(extent))
+         << 'x';
+    os << buffer.getElementType();
+  }
+  return text;
+}
+
+/// Ops that only prepare or move a buffer say less of it than one that
+/// computes, and a sum says more than the elementwise ops after it.
+static int rankWriter(Operation *op) {
+  if (isa<linalg::FillOp, linalg::BroadcastOp>(op))
+    return 0;
+  if (isa<SwapOpInterface, memref::CopyOp, linalg::CopyOp>(op))
+    return 1;
+  auto structured = dyn_cast<linalg::LinalgOp>(op);
+  return structured && structured.getNumReductionLoops() > 0 ? 3 : 2;
+}
+
+Origin stow::getOrigin(const Site &site, const BufferUses &uses) {
+  Origin origin{site.op->getLoc(), nullptr, site.type};
+  Value buffer = getValue(site);
+  if (!buffer)
+    return origin;
+  for (Operation *writer : uses.getWriters(buffer))
+    if (!origin.writer || rankWriter(writer) > rankWriter(origin.writer))
+      origin.writer = writer;
+  // Front ends merge equal `tensor.empty`s, so the location of an allocation
+  // may be that of another layer.
+  if (origin.writer && rankWriter(origin.writer) >= 2 &&
+      origin.writer->getLoc()->findInstanceOf<NameLoc>())
+    origin.loc = origin.writer->getLoc();
+  return origin;
+}
+
 StringRef stow::getKindName(const BufferPlan &buffer, const BufferUses &uses) {
   if (buffer.placement != Placement::Slot)
     return buffer.placement == Placement::Result ? "result" : "unplanned";
@@ -69,6 +143,8 @@ StringRef stow::getKindName(const BufferPlan &buffer, const BufferUses &uses) {
   case Site::Kind::Lanes:
     return "scratch of a parallel loop";
   default:
+    if (holdsWeight(getValue(buffer.site), uses))
+      return "weight";
     return uses.isShared(getValue(buffer.site)) ? "shared between streams"
                                                 : "temporary";
   }
@@ -94,16 +170,20 @@ SmallVector<PeakEntry> stow::getPeak(const FunctionPlan &function,
       }
     }
     for (const BufferPlan *buffer : llvm::make_second_range(largest))
-      entries.push_back({buffer->site.op, *buffer->size,
-                         getKindName(*buffer, uses),
+      entries.push_back({getOrigin(buffer->site, uses), buffer->site.op,
+                         *buffer->size, getKindName(*buffer, uses),
                          buffer->lender.has_value()});
   }
-  DenseMap<Operation *, StringRef> kinds;
+  DenseMap<Operation *, const BufferPlan *> buffers;
   for (const BufferPlan &buffer : function.buffers)
     if (buffer.placement != Placement::Slot)
-      kinds[buffer.site.op] = getKindName(buffer, uses);
+      buffers[buffer.site.op] = &buffer;
   for (auto [op, bytes] : function.heap[pool].atPeak)
-    entries.push_back({op, bytes, kinds.lookup_or(op, "callee")});
+    if (const BufferPlan *buffer = buffers.lookup(op))
+      entries.push_back({getOrigin(buffer->site, uses), op, bytes,
+                         getKindName(*buffer, uses)});
+    else
+      entries.push_back({{op->getLoc()}, op, bytes, "callee"});
   llvm::stable_sort(entries, [](const PeakEntry &a, const PeakEntry &b) {
     return a.bytes > b.bytes;
   });
@@ -137,6 +217,8 @@ std::string stow::formatPlace(Location loc) {
   auto place = loc->findInstanceOf<FileLineColLoc>();
   if (!place)
     return "";
+  if (place.getLine() == 0)
+    return place.getFilename().str();
   return llvm::formatv("{0}:{1}:{2}", place.getFilename().getValue(),
                        place.getLine(), place.getColumn());
 }

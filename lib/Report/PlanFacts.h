@@ -23,7 +23,23 @@ mlir::Value getValue(const Site &site);
 
 llvm::StringRef getKindName(const BufferPlan &buffer, const BufferUses &uses);
 
+/// What a buffer holds, in the terms of the user's model.
+struct Origin {
+  mlir::Location loc;
+  /// The op that computes the contents, if one does.
+  mlir::Operation *writer = nullptr;
+  mlir::Type type = {};
+
+  /// The name in the location, or else empty.
+  llvm::StringRef getLayer() const;
+  /// Such as `, layer "conv1", linalg.matmul, 8x4xf32`.
+  std::string formatDetails() const;
+};
+
+Origin getOrigin(const Site &site, const BufferUses &uses);
+
 struct PeakEntry {
+  Origin origin;
   mlir::Operation *op = nullptr;
   int64_t bytes = 0;
   llvm::StringRef kind;
@@ -44,7 +60,7 @@ struct SwapFacts {
 /// One entry for each function of the plan; nothing where no swap runs.
 std::vector<std::optional<SwapFacts>> getSwapFacts(const ModulePlan &plan);
 
-/// "file:line:column", or else empty.
+/// "file:line:column", or "file" for line 0, or else empty.
 std::string formatPlace(mlir::Location loc);
 
 } // namespace stow

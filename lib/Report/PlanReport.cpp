@@ -90,9 +90,12 @@ static void printPool(const ModulePlan &plan, const FunctionPlan &function,
     os << " of " << *pool.capacity;
   os << "\n";
   SmallVector<PeakEntry> peak = getPeak(function, index, uses);
-  for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown))
+  for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown)) {
+    std::string place = formatPlace(entry.origin.loc);
     os << "    at the peak: " << entry.bytes << " bytes, " << entry.kind << ", "
-       << formatLocation(entry.op->getLoc()) << "\n";
+       << (place.empty() ? "an unknown location" : place)
+       << entry.origin.formatDetails() << "\n";
+  }
 }
 
 void stow::printPlanSummary(const ModulePlan &plan, const StageLog &log,

@@ -63,9 +63,9 @@ static void attachFacts(InFlightDiagnostic &error, const ModulePlan &plan,
     if (buffer.placement == Placement::Heap && buffer.pool == pool)
       unplanned[buffer.site.op] = buffer.unplanned.reason;
   for (const PeakEntry &entry : ArrayRef(peak).take_front(maxBuffersShown)) {
-    Diagnostic &note = error.attachNote(entry.op->getLoc())
+    Diagnostic &note = error.attachNote(entry.origin.loc)
                        << "alive at the peak: " << entry.bytes << " bytes, "
-                       << entry.kind;
+                       << entry.kind << entry.origin.formatDetails();
     if (entry.isInResult)
       note << ", in the bytes of a result";
     if (entry.kind == "unplanned" && unplanned.contains(entry.op)) {
@@ -100,7 +100,8 @@ static InFlightDiagnostic emitUnbounded(const Refusal &refusal) {
       << refusal.plan->pools[refusal.pool].name << ": " << unbounded.reason;
   if (unbounded.reason == unboundedSize)
     error << "; give the largest extents as 'stow.bound = [...]' on this "
-             "allocation, or on its own function's arguments";
+             "allocation, or on its own function's arguments; the options "
+             "'bound' and 'shape' do that for a model's inputs";
   return error;
 }
 

@@ -104,12 +104,12 @@ LogicalResult stow::writeReports(const ModulePlan &plan,
   return success();
 }
 
-LogicalResult stow::writeHeaders(const ModulePlan &plan,
+LogicalResult stow::writeHeaders(const ModulePlan &plan, ArenaSource arena,
                                  ArrayRef<std::string> destinations) {
   for (StringRef destination : destinations)
     if (getFormat(destination) == Format::Header &&
         failed(write(plan, destination,
-                     [&](raw_ostream &os) { printCHeader(plan, os); })))
+                     [&](raw_ostream &os) { printCHeader(plan, arena, os); })))
       return failure();
   return success();
 }

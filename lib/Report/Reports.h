@@ -33,7 +33,7 @@ writeReports(const ModulePlan &plan, llvm::ArrayRef<std::string> destinations,
              std::optional<view::Plan> described = std::nullopt);
 
 /// Writes the C headers, which suit only a plan that is about to be applied.
-mlir::LogicalResult writeHeaders(const ModulePlan &plan,
+mlir::LogicalResult writeHeaders(const ModulePlan &plan, ArenaSource arena,
                                  llvm::ArrayRef<std::string> destinations);
 
 } // namespace stow

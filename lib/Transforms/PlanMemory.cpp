@@ -103,7 +103,8 @@ LogicalResult PlanMemoryPass::planAndApply(ModuleOp module,
   if ((strict || arena == ArenaSource::Global) &&
       failed(checkAllPlanned(*plan, strict ? "'strict'" : "arena=global")))
     return failure();
-  if (failed(checkFramesFitIndex(*plan)) || failed(writeHeaders(*plan, report)))
+  if (failed(checkFramesFitIndex(*plan)) ||
+      failed(writeHeaders(*plan, arena, report)))
     return failure();
   overlaps.insert();
   insertIndexWidthChecks(*plan, reportsHeader(report));

@@ -8,7 +8,7 @@ stow_add_executable(stow-gpu
   Planning.cpp
   stow-gpu.cpp
 
-  LINK_LIBS StowPipelines
+  LINK_LIBS StowCodeGen StowPipelines
 )
 add_dependencies(stow-gpu StowGpuHarness)
 target_include_directories(stow-gpu PRIVATE ${Stow_SOURCE_DIR}/runtime)

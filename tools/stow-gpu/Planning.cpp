@@ -7,6 +7,7 @@
 #include "Planning.h"
 
 #include "Analysis/Target/Timing.h"
+#include "Conversion/Signature/Entry.h"
 #include "Fit/Fit.h"
 #include "Harness/Linked.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -38,15 +39,6 @@ static OwningOpRef<ModuleOp> takeSnapshot(Operation *trial) {
 
 static TargetAttr getTarget(ModuleOp module) {
   return module->getAttrOfType<TargetAttr>(annotation::target);
-}
-
-static func::FuncOp findEntry(ModuleOp module) {
-  func::FuncOp entry;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function.isPublic() && !function.isExternal() &&
-        (!entry || function.getName() == "main"))
-      entry = function;
-  return entry;
 }
 
 static LogicalResult summarize(raw_ostream &out, func::FuncOp entry,
@@ -246,7 +238,7 @@ FailureOr<Versions> gpu_tool::planVersions(OwningOpRef<ModuleOp> model,
   if (failed(parseOptions(options, text, UnknownLoc::get(context))))
     return failure();
   if (!findEntry(*model))
-    return emitError(model->getLoc(), "the model has no public function");
+    return failure();
 
   Versions versions;
   SmallVector<OwningOpRef<ModuleOp>> snapshots;

@@ -5,14 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compiling.h"
-#include "Report/ShortMessages.h"
+#include "codegen/ModelFile.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/IR/Diagnostics.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
-#include "mlir/Parser/Parser.h"
-#include "mlir/Support/FileUtilities.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
@@ -22,11 +19,11 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
 using namespace stow;
+using namespace stow::codegen;
 using namespace stow::gpu_tool;
 namespace cl = llvm::cl;
 
@@ -43,11 +40,6 @@ static cl::opt<std::string>
 static cl::opt<std::string>
     options("options", cl::desc("Further options of stow-pipeline"),
             cl::cat(category));
-
-static int complain(const Twine &message) {
-  llvm::errs() << "error: " << message << '\n';
-  return 1;
-}
 
 static std::string findHarness(const char *tool) {
   std::string folder(llvm::sys::path::parent_path(
@@ -85,24 +77,14 @@ int main(int argc, char **argv) {
   if (budget.getNumOccurrences()) {
     std::optional<int64_t> bytes = parseByteCount(budget);
     if (!bytes)
-      return complain("'" + budget +
-                      "' is not a number of bytes, such as 2GiB");
+      return failed(
+          complain("'" + budget + "' is not a number of bytes, such as 2GiB"));
     pipelineOptions = ("budget=" + Twine(*bytes) + " " + options).str();
   }
   if (llvm::sys::fs::equivalent(input, output))
-    return complain("the executable would replace the model");
-  std::string problem;
-  std::unique_ptr<llvm::MemoryBuffer> text = openInputFile(input, &problem);
-  if (!text)
-    return complain(problem);
-
-  MLIRContext context(getRegistry());
-  context.printOpOnDiagnostic(false);
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(text), llvm::SMLoc());
-  SourceMgrDiagnosticHandler handler(sources, &context);
-  shortenMessages(context, *sources.getMemoryBuffer(sources.getMainFileID()));
-  OwningOpRef<ModuleOp> model = parseSourceFile<ModuleOp>(sources, &context);
+    return failed(complain("the executable would replace the model"));
+  ModelFile file(getRegistry());
+  OwningOpRef<ModuleOp> model = file.read(input);
   if (!model)
     return 1;
   FailureOr<Versions> versions =

@@ -71,6 +71,15 @@ struct PipelineOptions : mlir::PassPipelineOptions<PipelineOptions> {
   Option<std::string> swaps{
       *this, "swaps",
       llvm::cl::desc("Further options of stow-insert-swaps, in braces")};
+  ListOption<std::string> shape{
+      *this, "shape",
+      llvm::cl::desc("Fixed extents of arguments, such as 0:1x49x10")};
+  ListOption<std::string> bound{
+      *this, "bound",
+      llvm::cl::desc("The largest extents of arguments, such as 0:1x128")};
+  ListOption<std::string> alias{
+      *this, "alias",
+      llvm::cl::desc("Arguments, each with the result that updates it: 1:0")};
 
   /// Why no pipeline can be built from these options, if so.
   std::optional<std::string> findMistake() const;

@@ -1,4 +1,4 @@
-foreach(family Fit Gpu Memory Order Partition Shuffle Tile)
+foreach(family Fit Gpu Memory Order Partition Shuffle Signature Tile)
   stow_tablegen(${family}Passes.td
     ${family}Passes.h.inc "-gen-pass-decls -name=Stow${family}")
 endforeach()

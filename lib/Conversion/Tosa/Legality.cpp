@@ -77,9 +77,9 @@ InFlightDiagnostic tosa_lowering::refuse(Operation *op) {
 }
 
 LogicalResult tosa_lowering::checkLowerable(Operation *op) {
-  if (isa<tosa::CustomOp>(op))
-    return refuse(op) << "only its back end knows what it does; replace it "
-                         "before this pass";
+  if (auto custom = dyn_cast<tosa::CustomOp>(op))
+    return refuse(op) << "only its back end knows what it does; replace "
+                      << custom.getOperatorNameAttr() << " before this pass";
   if (op->hasTrait<OpTrait::tosa::TosaShapeOperator>() &&
       !isa<tosa::ConstShapeOp>(op))
     return refuse(op) << "shapes must be constants, as in TOSA 1.0";

@@ -6,6 +6,7 @@ const MAX_UNPLANNED = 200;
 const COLOR_OF_KIND = new Map([
   [undefined, "temporary"],
   ["temporary", "temporary"],
+  ["weight", "weight"],
   ["result", "result"],
   ["workspace", "workspace"],
   ["scratch of a parallel loop", "workspace"],

@@ -1,0 +1,202 @@
+"""PyTorch modules and exported programs, through torch-mlir."""
+
+import logging
+import re
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.export import Dim, ExportedProgram
+from torch.export.graph_signature import InputKind, OutputKind, TensorArgument
+from torch.utils import _pytree as pytree
+from torch_mlir import ir
+from torch_mlir.extras import fx_importer
+from torch_mlir.extras.fx_decomp_util import get_decomposition_table
+
+from ..errors import Error
+from . import torch_dialect
+from .model import Convention, Model, Request
+
+TO_BACKEND = (
+    "func.func(torch-match-quantized-custom-ops),"
+    "torchdynamo-export-to-torch-backend-pipeline"
+)
+
+
+class _Weights(fx_importer.FxImporterHooks):  # type: ignore[misc]
+    """Hands weights over as they lie; torch-mlir would make a list of each."""
+
+    def __init__(self) -> None:
+        self.known: dict[object, ir.Attribute] = {}
+
+    def resolve_literal(self, importer: Any, literal: Any, info: Any) -> Any:
+        if not isinstance(literal, torch.Tensor) or literal.numel() <= 1:
+            return None
+        # Tied weights are stored once.
+        key = (literal.data_ptr(), literal.shape, literal.stride(), literal.dtype)
+        if key not in self.known:
+            self.known[key] = ir.DenseResourceElementsAttr.get_from_buffer(
+                literal.detach().cpu().contiguous().view(torch.uint8).numpy(),
+                f"weight{len(self.known)}",
+                fx_importer.create_mlir_tensor_type(literal),
+                alignment=literal.element_size(),
+            )
+        return ir.Operation.create(
+            "torch.vtensor.literal",
+            results=[importer._cc.tensor_to_vtensor_type(literal)],
+            attributes={"value": self.known[key]},
+        ).result
+
+
+class _Locator(fx_importer.ContextCache):  # type: ignore[misc]
+    __slots__ = ()
+
+    def get_node_location(self, node: torch.fx.Node) -> ir.Location:
+        """The node's layer, at the innermost line that is not PyTorch's own."""
+        frames = re.findall(r'File "(.+)", line (\d+)', node.stack_trace or "")
+        own = [f for f in frames if not Path(f[0]).is_relative_to(torch.__path__[0])]
+        file, line = own[-1] if own else (node.meta.get("stowage.model", "model"), 0)
+        place = ir.Location.file(file, int(line), 1 if own else 0)
+        layers = [path for path, _ in node.meta.get("nn_module_stack", {}).values()]
+        # The root has no name, and export makes up one for its own nodes.
+        layers = [path for path in layers if path and not path.startswith("_empty_")]
+        return ir.Location.name(layers[-1] if layers else node.name, place)
+
+
+def _load(path: Path) -> ExportedProgram:
+    if not zipfile.is_zipfile(path):
+        raise Error(f"{path}: the file is cut short or damaged")
+    # PyTorch logs a traceback before it raises.
+    logging.disable(logging.WARNING)
+    try:
+        with path.open("rb") as file:
+            return torch.export.load(file)
+    except Exception:
+        raise Error(f"{path}: this is not what torch.export.save writes") from None
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _is_array(leaf: object) -> bool:
+    return hasattr(leaf, "shape")
+
+
+def _export(module: torch.nn.Module, request: Request) -> ExportedProgram:
+    examples = pytree.tree_map_only(_is_array, torch.as_tensor, request.examples)
+    # PyTorch would take one tensor that is passed twice for one input.
+    examples = pytree.tree_map_only(torch.Tensor, torch.clone, examples)
+    tensors = list(filter(_is_array, pytree.tree_leaves(examples)))
+    dynamic = torch.export.ShapesCollection()
+    for number, bound in request.start("the module", examples=tensors).bounds.items():
+        if number not in range(len(tensors)):
+            raise Error(f"a bound names input {number}, but there are {len(tensors)}")
+        dynamic[tensors[number]] = {
+            axis: Dim.DYNAMIC(max=most)
+            for axis, most in enumerate(bound)
+            if most not in (None, 1)
+        }
+    return torch.export.export(module, examples, dynamic_shapes=dynamic or None)
+
+
+def _take_inputs(program: ExportedProgram) -> list[torch.fx.Node]:
+    """The inputs that are tensors. Export has built the others into the graph."""
+    nodes = {node.name: node for node in program.graph.find_nodes(op="placeholder")}
+    inputs = []
+    for spec in program.graph_signature.input_specs:
+        if spec.kind == InputKind.USER_INPUT and isinstance(spec.arg, TensorArgument):
+            inputs.append(nodes[spec.arg.name])
+        elif spec.kind == InputKind.USER_INPUT:
+            program.graph.erase_node(nodes[spec.arg.name])
+    return inputs
+
+
+def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> None:
+    """Returns the tensors, and after them the new value of each changed input."""
+    output = program.graph.output_node()
+    returned, changed = [], {}
+    specs = program.graph_signature.output_specs
+    for spec, value in zip(specs, output.args[0], strict=True):
+        if spec.kind == OutputKind.USER_OUTPUT:
+            returned.append(value)
+        elif spec.kind == OutputKind.USER_INPUT_MUTATION:
+            changed[inputs.index(spec.target)] = value
+        else:
+            raise Error(
+                f"{model.name} changes its own {spec.target}; call eval() on it, or"
+                " pass that state as an input"
+            )
+    results = [value for value in returned if isinstance(value, torch.fx.Node)]
+    for number, value in changed.items():
+        if value not in results:
+            results.append(value)
+        model.aliases[number] = results.index(value)
+    output.args = (tuple(results),)
+
+    # The plan outlives the graph, and must not keep its weights alive.
+    constants = [... if isinstance(v, torch.fx.Node) else v for v in returned]
+    tree = program.call_spec.out_spec
+
+    def unflatten(arrays: list[Any]) -> Any:
+        rest = iter(arrays)
+        return tree.unflatten([next(rest) if c is ... else c for c in constants])
+
+    model.convention = Convention(
+        lambda given: list(filter(_is_array, pytree.tree_leaves(given))),
+        unflatten,
+        frozenset(
+            number
+            for number, node in enumerate(results)
+            if getattr(node.meta["val"], "dtype", None) == torch.uint8
+        ),
+    )
+
+
+def _get_largest(extent: int | torch.SymInt) -> int | None:
+    if isinstance(extent, int):
+        return extent
+    most = extent.node.shape_env.bound_sympy(extent.node.expr).upper
+    return int(most) if most.is_Integer and most < 2**31 else None
+
+
+def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> Model:
+    with warnings.catch_warnings():
+        # PyTorch says these of its own recurrent layers, and of its own trees.
+        warnings.filterwarnings("ignore", "The tensor attributes .*_flat_weights")
+        warnings.filterwarnings("ignore", ".*LeafSpec", FutureWarning)
+        if isinstance(source, Path):
+            name, program = source.stem, _load(source)
+        elif isinstance(source, ExportedProgram):
+            name, program = "model", source
+        else:
+            name, program = type(source).__name__, _export(source, request)
+        program = program.run_decompositions(get_decomposition_table())
+
+    inputs = _take_inputs(program)
+    names = [node.name for node in inputs]
+    examples = list(filter(_is_array, pytree.tree_leaves(request.examples)))
+    model = request.start(name, names, examples)
+    _take_outputs(program, names, model)
+    for number, node in enumerate(inputs):
+        shape = node.meta["val"].shape
+        if all(isinstance(extent, int) for extent in shape):
+            # Nothing is left to pin.
+            if list(model.shapes.get(number, ())) == list(shape):
+                del model.shapes[number]
+        elif number not in model.shapes and None not in map(_get_largest, shape):
+            model.bounds[number] = list(map(_get_largest, shape))
+
+    for node in program.graph.nodes:
+        node.meta["stowage.model"] = name
+    # torch-mlir looks for buffers that are not persistent in the wrong place.
+    program.state_dict.update(program.constants)
+    with torch_dialect.create_context() as context:
+        importer = fx_importer.FxImporter(context=context, hooks=_Weights())
+        importer._cc.__class__ = _Locator
+        try:
+            importer.import_frozen_program(program)
+        except NotImplementedError as error:
+            raise Error(f"torch-mlir cannot import {name}: {error}") from None
+        torch_dialect.lower(importer.module.operation, TO_BACKEND, model)
+    return model

@@ -1,0 +1,80 @@
+import numpy as np
+import onnx
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+import stowage
+
+rng = np.random.default_rng(0)
+GRAPH = """
+<ir_version: 8, opset_import: ["": 17]>
+net (float[rows, 32] x, float[rows, 32] skip) => (float[rows, 32] y, float[rows, 256] h) {
+  [up] wide = MatMul(x, w1)
+  [bend] h = %s(wide)
+  [down] narrow = MatMul(h, w2)
+  [add] y = Add(narrow, skip)
+}"""
+
+
+def save(path, op="Erf"):
+    model = onnx.parser.parse_model(GRAPH % op)
+    for name, shape in ("w1", (32, 256)), ("w2", (256, 32)):
+        weight = rng.normal(0, 0.1, shape).astype(np.float32)
+        model.graph.initializer.append(onnx.numpy_helper.from_array(weight, name))
+    onnx.save(model, path)
+    return path
+
+
+def check(path, run, rows):
+    x, skip = rng.normal(size=(2, rows, 32)).astype(np.float32)
+    expected = ReferenceEvaluator(str(path)).run(None, {"x": x, "skip": skip})
+    for found, wanted in zip(run(x, skip), expected, strict=True):
+        np.testing.assert_allclose(found, wanted, atol=1e-5)
+
+
+def test_a_named_dimension_is_pinned_in_every_input(tmp_path):
+    path = save(tmp_path / "net.onnx")
+    plan = stowage.plan(
+        path, shape={"x": (4, None)}, budget="16KiB", host=["constants"]
+    )
+    assert plan.traffic >= 2 * 32 * 256 * 4
+    assert "weight" in {buffer.kind for buffer in plan.buffers}
+    check(path, plan.compile(), 4)
+
+
+def test_a_bound(tmp_path):
+    path = save(tmp_path / "net.onnx")
+    plan = stowage.plan(path, bound={0: (8, 32)}, budget="64KiB")
+    assert {"up", "down"} & {buffer.name for buffer in plan.buffers}
+    for rows in 1, 8:
+        check(path, plan.compile(), rows)
+
+
+def test_a_sweep_with_weights_on_the_host(command, tmp_path):
+    save(tmp_path / "net.onnx")
+    table = command(
+        "net.onnx", "--sweep", "--steps=3", "--host=constants", "--shape=x:4x32"
+    )
+    assert "knee" in table and (tmp_path / "net.sweep.html").exists()
+
+
+def test_mistakes(command, tmp_path):
+    path = save(tmp_path / "net.onnx")
+    with pytest.raises(stowage.Error, match="its inputs are x, skip"):
+        stowage.plan(path, shape={"z": (1, 32)})
+    with pytest.raises(stowage.Error, match="does not suit input 0"):
+        stowage.plan(path, shape={"x": (1, 33)})
+    with pytest.raises(stowage.Error, match="rows is given as both 1 and 2"):
+        stowage.plan(path, shape={0: (1, 32), 1: (2, 32)})
+    path.write_bytes(path.read_bytes()[:999])
+    [line] = command("net.onnx", fails=True).splitlines()
+    assert "cut short" in line
+
+
+def test_an_op_without_a_lowering_is_named(tmp_path):
+    model = onnx.parser.parse_model("""
+    <ir_version: 8, opset_import: ["": 17, "ours": 1]>
+    net (float[4] x) => (float[4] y) { [last] y = ours.Odd(x) }""")
+    onnx.save(model, tmp_path / "net.onnx")
+    with pytest.raises(stowage.Error, match='"last".*cannot lower onnx.Odd'):
+        stowage.plan(tmp_path / "net.onnx")
