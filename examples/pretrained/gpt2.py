@@ -5,18 +5,11 @@ from transformers import AutoModelForCausalLM
 import stowage
 
 model = AutoModelForCausalLM.from_pretrained("distilbert/distilgpt2")
-step, first = Step(model, length=64), torch.tensor([464])
-expected = model.generate(first[None], max_new_tokens=16, do_sample=False)[0].tolist()
-for budget, host in (None, []), ("2MiB", ["constants"]):
-    plan = stowage.plan(
-        step, first, first * 0, step.create_cache(), budget=budget, host=host
-    )
-    run, cache, tokens = plan.compile(), step.create_cache(), first.tolist()
-    for position in range(16):
-        tokens.append(
-            int(
-                run(torch.tensor(tokens[-1:]), torch.tensor([position]), cache).argmax()
-            )
-        )
-    assert tokens == expected, (tokens, expected)
+step, expected = Step(model), model.generate(torch.tensor([[464]]), max_new_tokens=16)
+for budget, host in (None, []), ("2MiB", ["arguments", "constants"]):
+    plan = stowage.plan(step, *step.create_inputs(), budget=budget, host=host)
+    run, (token, _, cache) = plan.compile(), step.create_inputs(464)
+    for position in torch.arange(16)[:, None]:
+        token = run(token, position, cache).argmax(-1)
+        assert token == expected[0, position + 1].numpy()
     print(f"{plan}, moves {plan.traffic}, the same 16 tokens")

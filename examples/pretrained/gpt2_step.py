@@ -5,15 +5,16 @@ from torch import Tensor, nn
 
 
 class Step(nn.Module):
-    def __init__(self, model: nn.Module, length: int) -> None:
+    def __init__(self, model: nn.Module, length: int = 64) -> None:
         super().__init__()
         self.body, self.head, self.length = model.transformer, model.lm_head, length
         self.heads, self.width = model.config.n_head, model.config.n_embd
 
-    def create_cache(self) -> list[Tensor]:
-        """The keys and the values of each layer."""
+    def create_inputs(self, token: int = 0) -> tuple[Tensor, Tensor, list[Tensor]]:
+        """The first token, its position, and the keys and values of each layer."""
         shape = (self.heads, self.length, self.width // self.heads)
-        return [torch.zeros(shape) for _ in range(2 * len(self.body.h))]
+        cache = [torch.zeros(shape) for _ in range(2 * len(self.body.h))]
+        return torch.tensor([token]), torch.tensor([0]), cache
 
     def forward(self, token: Tensor, position: Tensor, cache: list[Tensor]) -> Tensor:
         x = self.body.wte(token) + self.body.wpe(position)

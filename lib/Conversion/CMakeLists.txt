@@ -20,6 +20,7 @@ stow_add_library(StowConversion
   Signature/DeclareArguments.cpp
   Signature/Entry.cpp
   Signature/RefineShapes.cpp
+  Signature/SizeArithmetic.cpp
   SplitChecks.cpp
   Tosa/Broadcasts.cpp
   Tosa/ControlFlow.cpp

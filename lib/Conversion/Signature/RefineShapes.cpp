@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Signature/Entry.h"
+#include "Conversion/Signature/SizeArithmetic.h"
 #include "Dialect/ValueKinds.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -17,6 +18,8 @@
 #include "stow/Dialect/Annotations.h"
 #include "stow/Transforms/SignaturePasses.h"
 
+#include <unordered_map>
+
 namespace stow {
 #define GEN_PASS_DEF_REFINESHAPES
 #include "stow/Transforms/SignaturePasses.h.inc"
@@ -24,6 +27,9 @@ namespace stow {
 
 using namespace mlir;
 using namespace stow;
+
+/// Equal sizes that are merged may let more be simplified.
+static constexpr int mostRounds = 64;
 
 namespace {
 /// Folds what computes sizes, where the driver's own folding would take all.
@@ -53,6 +59,7 @@ struct FoldSizes : RewritePattern {
 static RewritePatternSet getPatterns(MLIRContext *context) {
   RewritePatternSet patterns(context);
   patterns.add<FoldSizes>(context);
+  populateSizeArithmeticPatterns(patterns);
   context->getLoadedDialect<linalg::LinalgDialect>()
       ->getCanonicalizationPatterns(patterns);
   auto *tensors = context->getLoadedDialect<tensor::TensorDialect>();
@@ -87,6 +94,41 @@ static void refineResults(func::FuncOp function) {
                                           exits.front()->getOperandTypes()));
 }
 
+static bool computesSize(Operation &op) {
+  return op.getNumRegions() == 0 && op.getNumResults() > 0 && isPure(&op) &&
+         llvm::all_of(op.getResultTypes(),
+                      [](Type type) { return type.isIntOrIndex(); }) &&
+         (isa<tensor::DimOp>(op) ||
+          llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>));
+}
+
+/// As `cse`, which would also merge `tensor.empty`s and so raise the peak.
+/// Returns whether it changed anything.
+static bool mergeEqualSizes(func::FuncOp function) {
+  std::unordered_map<size_t, SmallVector<Operation *, 1>> seen;
+  bool changed = false;
+  for (Operation &op : llvm::make_early_inc_range(function.front())) {
+    if (!computesSize(op))
+      continue;
+    SmallVector<Operation *, 1> &alike = seen[OperationEquivalence::computeHash(
+        &op, OperationEquivalence::directHashValue,
+        OperationEquivalence::ignoreHashValue,
+        OperationEquivalence::IgnoreLocations)];
+    auto *earlier = llvm::find_if(alike, [&](Operation *other) {
+      return OperationEquivalence::isEquivalentTo(
+          &op, other, OperationEquivalence::IgnoreLocations);
+    });
+    if (earlier == alike.end()) {
+      alike.push_back(&op);
+      continue;
+    }
+    op.replaceAllUsesWith(*earlier);
+    op.erase();
+    changed = true;
+  }
+  return changed;
+}
+
 static bool hasEffectsBesideChecks(Operation *root) {
   return root
       ->walk([](Operation *op) {
@@ -111,13 +153,7 @@ static void hoistAssertions(func::FuncOp function) {
   };
   for (Operation &op : llvm::make_early_inc_range(block.without_terminator())) {
     bool isCheck = isa<cf::AssertOp>(op);
-    bool isSize =
-        op.getNumRegions() == 0 && op.getNumResults() > 0 && isPure(&op) &&
-        llvm::all_of(op.getResultTypes(),
-                     [](Type type) { return type.isIntOrIndex(); }) &&
-        (isa<tensor::DimOp>(op) ||
-         llvm::none_of(op.getOperandTypes(), llvm::IsaPred<ShapedType>));
-    if ((isCheck || isSize) && !op.hasAttr(annotation::keep) &&
+    if ((isCheck || computesSize(op)) && !op.hasAttr(annotation::keep) &&
         llvm::all_of(op.getOperands(), isEarly)) {
       if (firstKept)
         op.moveBefore(firstKept);
@@ -158,7 +194,11 @@ struct RefineShapesPass : stow::impl::RefineShapesBase<RefineShapesPass> {
       if (function.isExternal())
         continue;
       // A shape that stays dynamic is still right.
-      (void)applyPatternsGreedily(function, patterns, config);
+      for (int round = 0; round < mostRounds; ++round) {
+        (void)applyPatternsGreedily(function, patterns, config);
+        if (!mergeEqualSizes(function))
+          break;
+      }
       if (failed(checkAssertions(function)))
         return signalPassFailure();
       hoistAssertions(function);

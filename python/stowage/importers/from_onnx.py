@@ -12,6 +12,8 @@ from . import torch_dialect
 from .handover import find_ops
 from .model import Extents, Model, Request
 
+# torch-mlir lacks the older forms of many ops.
+LEAST_OPSET = 17
 UNSIGNED_TYPES = (onnx.TensorProto.UINT8,)
 
 
@@ -27,6 +29,12 @@ def _load(path: Path) -> onnx.ModelProto:
         raise Error(f"{path}: the file is cut short, damaged or not ONNX") from None
     except (onnx.checker.ValidationError, OSError, ValueError) as error:
         raise Error(f"{path}: {_first_line(error)}") from None
+    if any(not it.domain and it.version < LEAST_OPSET for it in proto.opset_import):
+        try:
+            return onnx.version_converter.convert_version(proto, LEAST_OPSET)
+        except (RuntimeError, onnx.version_converter.ConvertError) as error:
+            cause = f"cannot convert it to opset {LEAST_OPSET}: {_first_line(error)}"
+            raise Error(f"{path}: {cause}") from None
     return proto
 
 
