@@ -50,6 +50,23 @@ def test_a_bound(tmp_path):
         check(path, plan.compile(), rows)
 
 
+def test_an_old_opset_and_computed_shapes(tmp_path):
+    model = onnx.parser.parse_model("""
+    <ir_version: 6, opset_import: ["": 11]>
+    net (float[1, n, 8] x) => (float[1, n, 2, 4] y) <int64 one = {1}, int64[1] first = {1}, int64[2] rest = {2, 4}> {
+      shape = Shape(x)
+      n = Gather(shape, one)
+      ns = Unsqueeze<axes = [0]>(n)
+      new = Concat<axis = 0>(first, ns, rest)
+      heads = Reshape(x, new)
+      y = Tanh(heads)
+    }""")
+    onnx.save(model, tmp_path / "net.onnx")
+    plan = stowage.plan(tmp_path / "net.onnx", bound={0: (1, 16, 8)}, budget=1024)
+    x = rng.normal(size=(1, 5, 8)).astype(np.float32)
+    np.testing.assert_allclose(plan.compile()(x), np.tanh(x).reshape(1, 5, 2, 4), 1e-6)
+
+
 def test_a_sweep_with_weights_on_the_host(command, tmp_path):
     save(tmp_path / "net.onnx")
     table = command(

@@ -34,9 +34,11 @@ def make(kind, **fields):
 
 
 def build_network(last=schema.BuiltinOperator.MAX_POOL_2D):
-    """A convolution and a pool, with a dynamic batch."""
+    """A convolution, a pool and a dense layer, with a dynamic batch."""
     rng = np.random.default_rng(0)
     weights = rng.integers(-127, 127, (16, 3, 3, 2), np.int8)
+    # Its sums are scaled by about a quarter, so rounding twice would often show.
+    matrix = rng.integers(-1, 2, (64, 64), np.int8)
     bias = rng.integers(-999, 999, 16, np.int32)
 
     def tensor(name, shape, scale, zero, buffer=0, kind=schema.TensorType.INT8):
@@ -57,13 +59,15 @@ def build_network(last=schema.BuiltinOperator.MAX_POOL_2D):
         "SubGraph",
         name="main",
         inputs=[0],
-        outputs=[4],
+        outputs=[6],
         tensors=[
             tensor("image", SHAPE, 0.5, -3),
             tensor("weights", weights.shape, 0.01, 0, 1),
             tensor("bias", bias.shape, 0.005, 0, 2, schema.TensorType.INT32),
             tensor("features", (1, 24, 24, 16), 4.0, -20),
-            tensor("scores", (1, 2, 2, 16), 4.0, -20),
+            tensor("pooled", (1, 2, 2, 16), 4.0, -20),
+            tensor("matrix", matrix.shape, 0.01, 0, 3),
+            tensor("scores", (1, 64), 0.17, 5),
         ],
         operators=[
             make(
@@ -81,6 +85,14 @@ def build_network(last=schema.BuiltinOperator.MAX_POOL_2D):
                 builtinOptionsType=schema.BuiltinOptions.Pool2DOptions,
                 builtinOptions=make("Pool2DOptions", **window),
             ),
+            make(
+                "Operator",
+                opcodeIndex=2,
+                inputs=[4, 5, -1],
+                outputs=[6],
+                builtinOptionsType=schema.BuiltinOptions.FullyConnectedOptions,
+                builtinOptions=make("FullyConnectedOptions"),
+            ),
         ],
     )
     model = make(
@@ -91,10 +103,17 @@ def build_network(last=schema.BuiltinOperator.MAX_POOL_2D):
             make(
                 "OperatorCode", builtinCode=c, deprecatedBuiltinCode=c, customCode="Odd"
             )
-            for c in (schema.BuiltinOperator.CONV_2D, last)
+            for c in (
+                schema.BuiltinOperator.CONV_2D,
+                last,
+                schema.BuiltinOperator.FULLY_CONNECTED,
+            )
         ],
         buffers=[make("Buffer")]
-        + [make("Buffer", data=a.ravel().view(np.uint8)) for a in (weights, bias)],
+        + [
+            make("Buffer", data=a.ravel().view(np.uint8))
+            for a in (weights, bias, matrix)
+        ],
     )
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
@@ -118,7 +137,7 @@ def run_litert(path, x):
     model.allocate_tensors()
     model.set_tensor(0, x)
     model.invoke()
-    scores = model.get_tensor(4)
+    scores = model.get_tensor(6)
     assert len(np.unique(scores)) > 10
     return scores
 
@@ -130,7 +149,7 @@ def test_the_stored_batch_is_the_default(network):
     np.testing.assert_array_equal(plan.compile()(draw(1)), run_litert(network, draw(1)))
     defines = dict(re.findall(r"#define STOW_NET_(\w+) \(?([^)\n]+)", plan.header))
     names = ("ARG0_SCALE", "ARG0_ZERO_POINT", "RESULT0_SCALE", "RESULT0_ZERO_POINT")
-    assert [float(defines[name]) for name in names] == [0.5, -3, 4, -20]
+    assert [float(defines[name]) for name in names] == pytest.approx([0.5, -3, 0.17, 5])
 
 
 @pytest.mark.parametrize("option", ["shape", "bound"])

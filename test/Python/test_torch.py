@@ -67,6 +67,16 @@ def test_a_saved_program_brings_its_bounds(command, tmp_path):
     assert "cut short" in line
 
 
+def test_attention_with_a_bounded_length():
+    torch.manual_seed(0)
+    model = nn.TransformerEncoderLayer(32, 4, 256, batch_first=True).eval()
+    x = torch.randn(1, 16, 32)
+    options = {"bound": {0: (1, 16, None)}, "host": ["constants"]}
+    run = stowage.plan(model, x[:, :5], budget="24KiB", **options).compile()
+    for part in x[:, :2], x:
+        np.testing.assert_allclose(run(part), model(part).detach(), atol=1e-5)
+
+
 def test_a_changed_input_stays_in_place():
     class Average(nn.Module):
         def forward(self, x, state):

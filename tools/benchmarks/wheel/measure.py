@@ -26,7 +26,7 @@ from stowage.tool import NATIVE
 sys.path.insert(0, "examples/pretrained")
 from gpt2_step import Step
 
-INPUTS = 20
+INPUTS = 200
 
 
 def compare_with_litert(path: Path) -> None:
