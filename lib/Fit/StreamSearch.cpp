@@ -17,6 +17,8 @@ using namespace stow;
 
 /// How often the bytes to stream within are lowered before the least are taken.
 static constexpr int maxAttempts = 6;
+/// The ops of all trials that merely look for a quicker plan.
+static constexpr int64_t opsToSpare = 2000;
 
 static bool canStream(const FitSettings &options, ModuleOp module) {
   if (!options.tiles || !options.insertsSwaps || !options.bufferizes ||
@@ -46,12 +48,17 @@ static Candidate *planStreamed(Trials &trials, int64_t bytes) {
   Decisions decisions{/*fuses=*/true};
   decisions.inlines = trials.hasCalls;
   decisions.streams = bytes;
+  Candidate *quickest =
+      trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
+  if (!quickest || !quickest->overfillsOtherPool)
+    return quickest;
+  decisions.sparesHost = true;
   return trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
 }
 
 /// Estimates know nothing of the gaps between buffers, so each miss lowers the
-/// bytes by as much. If nothing fits, the result does not depend on the budget.
-static Candidate *findStreamed(Trials &trials, int64_t budget) {
+/// bytes by as much. Null if nothing fits.
+static Candidate *aimAt(Trials &trials, int64_t budget) {
   int64_t bytes = budget;
   for (int attempt = 0; attempt < maxAttempts && bytes > 0; ++attempt) {
     Candidate *streamed = planStreamed(trials, bytes);
@@ -64,7 +71,63 @@ static Candidate *findStreamed(Trials &trials, int64_t budget) {
                         std::max<int64_t>((bytes >> 6) << attempt, 1),
                         bytes / 2 + 1);
   }
-  return planStreamed(trials, 0);
+  return nullptr;
+}
+
+/// The planner's searches are local, so more room may lead them to a slower
+/// plan. Small modules can afford to try less, at sizes that all budgets share.
+static Candidate *tryLessRoom(Trials &trials, Candidate *best, int64_t budget) {
+  int64_t bytes = best->bytes;
+  for (int64_t ops = trials.numOps; ops <= opsToSpare && bytes > 4;
+       ops += trials.numOps) {
+    auto power = int64_t(llvm::bit_floor(uint64_t(bytes - 1)));
+    bytes = bytes > power + power / 2 ? power + power / 2 : power;
+    Candidate *other = planStreamed(trials, bytes);
+    if (!fits(other, budget) || other->trial->tiles.peak > bytes ||
+        other->seconds > 1.5 * best->seconds)
+      break;
+    best = getQuicker(best, other);
+  }
+  return best;
+}
+
+/// The thinnest slices put every temporary in the host pool. If that is too
+/// small, this looks for few fast bytes with which it is not.
+static Candidate *findRoomForTemporaries(Trials &trials, Candidate *thinnest) {
+  Candidate *fitting = nullptr;
+  int64_t tooFew = thinnest->bytes;
+  for (int step = 0; step < maxAttempts && !fitting; ++step)
+    if (!(fitting = aimAt(trials, 4 * tooFew)))
+      tooFew *= 4;
+  for (int step = 0; step < maxAttempts && fitting; ++step) {
+    int64_t middle = (tooFew + fitting->bytes) / 2;
+    if (Candidate *smaller = aimAt(trials, middle))
+      fitting = smaller;
+    else
+      tooFew = middle;
+  }
+  return fitting ? fitting : thinnest;
+}
+
+/// If nothing fits, the result does not depend on the budget.
+static Candidate *findStreamed(Trials &trials, int64_t budget) {
+  if (Candidate *aimed = aimAt(trials, budget))
+    return tryLessRoom(trials, aimed, budget);
+  Candidate *smallest = planStreamed(trials, 0);
+  if (smallest && smallest->overfillsOtherPool)
+    smallest = findRoomForTemporaries(trials, smallest);
+
+  // The thinnest slices need not get the best offsets. This goes on until the
+  // plan is the one that its own bytes get, and a byte less gets none.
+  while (smallest && !smallest->isHopeless && smallest->bytes > budget) {
+    Candidate *next = aimAt(trials, smallest->bytes);
+    if (!next || next == smallest)
+      next = aimAt(trials, smallest->bytes - 1);
+    if (!next)
+      break;
+    smallest = next;
+  }
+  return smallest;
 }
 
 SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,
@@ -89,14 +152,13 @@ SearchResult stow::searchWithStreams(Trials &trials, ModuleOp module,
     streamed = findStreamed(trials, budget);
   if (!streamed || streamed->isHopeless)
     return whole;
-  if (!fits(whole.best, budget))
-    return !whole.best || whole.best->isHopeless ||
-                   streamed->bytes < whole.best->bytes
-               ? SearchResult{streamed}
-               : whole;
-  // Whole buffers ask less of a back end, so streams have to gain something.
-  return fits(streamed, budget) &&
-                 streamed->seconds * 1.01 < whole.best->seconds
-             ? SearchResult{streamed}
-             : whole;
+  if (!whole.best || whole.best->isHopeless)
+    return {streamed};
+  // If neither fits, they compete for the least budget. Whole buffers ask less
+  // of a back end, so streams have to gain something.
+  budget = std::max(budget, std::min(streamed->bytes, whole.best->bytes));
+  bool wins = fits(streamed, budget) &&
+              (!fits(whole.best, budget) ||
+               streamed->seconds * 1.01 < whole.best->seconds);
+  return wins ? SearchResult{streamed} : whole;
 }

@@ -27,6 +27,7 @@ struct Decisions {
   bool inlines = false;
   /// If set, it streams within these bytes, in place of `tiles`.
   std::optional<int64_t> streams;
+  bool sparesHost = false;
   /// Counts only with `recomputes`.
   RecomputeGoal reruns;
 };
@@ -59,6 +60,7 @@ struct Candidate : SwappedModule {
   double seconds = 0;
   /// A size has no bound, or a pool other than the budget's is too small.
   bool isHopeless = false;
+  bool overfillsOtherPool = false;
 };
 
 inline bool fits(const Candidate *candidate, int64_t budget) {
@@ -92,6 +94,10 @@ public:
   mlir::ModuleOp getLowered(const Decisions &decisions) const {
     return *variants.at(getKey(decisions)).lowered;
   }
+  /// What the scheduler made of that.
+  mlir::ModuleOp getOrdered(const Decisions &decisions) const {
+    return *variants.at(getKey(decisions)).ordered;
+  }
 
   /// One for each trial.
   void emitRemarks();
@@ -100,6 +106,7 @@ public:
   /// Whether buffers live on the host, so that every plan swaps.
   bool usesHost = false;
   bool hasDonatedTensors = false, hasCalls = false;
+  int64_t numOps = 0;
 
 private:
   /// The stages that the trials of the fused or the unfused program share.
@@ -127,7 +134,7 @@ private:
   /// Once `module` is fused, whether its calls were inlined first.
   std::optional<bool> isFusedInlined;
   std::map<std::tuple<VariantKey, bool, RecomputeGoal, std::optional<TileGoal>,
-                      std::optional<int64_t>>,
+                      std::optional<int64_t>, bool>,
            Trial *>
       answers;
   stream::KnownNests knownNests;

@@ -100,8 +100,8 @@ static InFlightDiagnostic emitUnbounded(const Refusal &refusal) {
       << refusal.plan->pools[refusal.pool].name << ": " << unbounded.reason;
   if (unbounded.reason == unboundedSize)
     error << "; give the largest extents as 'stow.bound = [...]' on this "
-             "allocation, or on its own function's arguments; the options "
-             "'bound' and 'shape' do that for a model's inputs";
+             "allocation, or on the arguments that its size follows from; the "
+             "options 'bound' and 'shape' do that for a model's inputs";
   return error;
 }
 

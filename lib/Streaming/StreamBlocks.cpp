@@ -70,7 +70,6 @@ private:
                        int64_t room);
   void noteLimit(const BlockGraph &source, const stream::Plan &plan);
   int64_t streamBlock(Block &block, int64_t capacity);
-  double getTimeBound();
 
   FunctionOpInterface function;
   const StreamGoal &goal;
@@ -98,18 +97,25 @@ stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node,
     return fixture;
   }
 
-  // What a loop carries takes a quarter of the memory at most.
+  // What a loop carries or a branch gives takes a quarter of the memory at
+  // most.
   bool carries = fixture.hasBlocks && carriesInPlace(op);
   int64_t share =
       capacity / 4 /
       std::max<int64_t>(
           llvm::count_if(op->getResultTypes(), llvm::IsaPred<TensorType>), 1);
   SmallVector<Home> resultHomes;
-  for (OpResult result : op->getResults())
+  for (OpResult result : op->getResults()) {
+    // A branch's result needs its place before the branch tells its shape.
+    auto type = dyn_cast<RankedTensorType>(result.getType());
+    bool canBeSlow =
+        type && (carries || (isBranch(op) && type.hasStaticShape()));
     resultHomes.push_back(
-        setHome(result, carries ? isa<RankedTensorType>(result.getType()) &&
-                                      isLarge(result, share)
-                                : !fixture.hasBlocks && homes.isSlow(result)));
+        setHome(result, fixture.hasBlocks ? canBeSlow && isLarge(result, share)
+                                          : homes.isSlow(result)));
+    if (isBranch(op) && resultHomes.back() == Home::Slow)
+      homes.createPlace(result);
+  }
   for (OpOperand *use : getUses(op)) {
     if (!isa<RankedTensorType>(use->get().getType()) ||
         (isa<scf::ConditionOp>(op) && carriesInPlace(op->getParentOp())) ||
@@ -130,7 +136,7 @@ stream::Fixture Streamer::describeFixture(Operation *op, const model::Op &node,
 stream::Problem Streamer::describe(BlockGraph &source, int64_t capacity) {
   model::Graph &graph = source.graph;
   stream::Problem problem{graph, context.costs.getLink(), goal.alignment,
-                          goal.mayOverlap};
+                          goal.mayOverlap, goal.sparesHost};
   for (auto [node, value] : llvm::zip_equal(graph.values, source.values))
     problem.homes.push_back(node.producer         ? Home::Either
                             : homes.isSlow(value) ? Home::Slow
@@ -203,10 +209,12 @@ void Streamer::buildUpdate(Operation *op, Home home) {
 /// Whether `value` is `carried` after updates in place.
 static bool isUpdateOf(Value value, Value carried) {
   while (auto result = dyn_cast<OpResult>(value)) {
+    if (value == carried)
+      break;
     OpOperand *destination = getDestination(result);
-    if (!destination)
+    value = destination ? destination->get() : getLoopInit(value);
+    if (!value)
       return false;
-    value = destination->get();
   }
   return value == carried;
 }
@@ -221,21 +229,19 @@ int64_t Streamer::buildFixture(Operation *op, const stream::Fixture &fixture,
   for (auto [use, need] : llvm::zip(getUses(op), fixture.needs))
     bring(*use, need, op);
 
-  // What is slow stays in its buffer from trip to trip.
-  if (isa<scf::YieldOp>(op) && carriesInPlace(op->getParentOp()))
-    for (auto [yielded, carried] : llvm::zip_equal(
-             op->getOpOperands(),
-             op->getBlock()->getArguments().take_back(op->getNumOperands()))) {
-      if (!homes.isSlow(carried) || isUpdateOf(yielded.get(), carried))
-        continue;
-      OpBuilder builder(op);
-      SmallVector<OpFoldResult> sizes =
-          tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
-      yielded.set(insertAt(
-          builder, yielded.get(), carried,
-          SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
-          sizes));
-    }
+  // What is slow stays in one buffer, on all trips and in all branches.
+  for (OpOperand &yielded : op->getOpOperands()) {
+    Value place = homes.getPlace(yielded);
+    if (!place || isUpdateOf(yielded.get(), place))
+      continue;
+    OpBuilder builder(op);
+    SmallVector<OpFoldResult> sizes =
+        tensor::getMixedSizes(builder, op->getLoc(), yielded.get());
+    yielded.set(insertAt(
+        builder, yielded.get(), place,
+        SmallVector<OpFoldResult>(sizes.size(), builder.getIndexAttr(0)),
+        sizes));
+  }
 
   int64_t peak = 0;
   for (Region &region : op->getRegions())
@@ -279,6 +285,10 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
     if (homes.isSlow(tie.target) && homes.expectsSlow(*tie.use) &&
         tie.target.getParentBlock() == &block)
       targets[tie.use->get()] = tie.target;
+  if (isBranch(block.getParentOp()))
+    for (OpOperand &yielded : block.back().getOpOperands())
+      if (Value place = homes.getPlace(yielded))
+        targets[yielded.get()] = place;
 
   int64_t peak = plan.peak;
   for (const stream::Piece &piece : plan.pieces) {
@@ -322,47 +332,11 @@ int64_t Streamer::streamBlock(Block &block, int64_t capacity) {
   return peak;
 }
 
-/// No plan does less arithmetic than the ops of the function's block, nor
-/// leaves out a slow tensor of which one of them reads every element.
-double Streamer::getTimeBound() {
-  CostModel &costs = context.costs;
-  double work = 0, fetched = 0, stored = 0;
-  DenseSet<Value> seen;
-  for (auto op : function.front().getOps<linalg::LinalgOp>()) {
-    if (op->use_empty() || op.hasDynamicShape() ||
-        op->hasAttr(annotation::cost))
-      continue;
-    work += costs.countOperations(op);
-    for (OpOperand *input : op.getDpsInputOperands()) {
-      Value whole = input->get();
-      while (whole.getDefiningOp() && isTensorReshape(whole.getDefiningOp()))
-        whole = whole.getDefiningOp()->getOperand(0);
-      if (!(whole.getDefiningOp() && isTensorView(whole.getDefiningOp())) &&
-          homes.isSlow(whole) &&
-          op.getMatchingIndexingMap(input).isProjectedPermutation() &&
-          seen.insert(whole).second)
-        fetched += double(costs.sizes.getBytes(whole));
-    }
-  }
-  for (OpOperand &result : function.front().back().getOpOperands())
-    if (homes.expectsSlow(result) &&
-        result.get().getDefiningOp<linalg::LinalgOp>() &&
-        cast<ShapedType>(result.get().getType()).hasStaticShape() &&
-        seen.insert(result.get()).second)
-      stored += double(costs.sizes.getBytes(result.get()));
-  return std::max({work * costs.getSecondsPerOperation(),
-                   fetched / costs.getLink().fromHost,
-                   stored / costs.getLink().toHost});
-}
-
 void Streamer::run() {
   resolveShapes(function);
   dropPassedValues(function);
   // However small the memory, a few rows of a table are worth having at hand.
   prepareForStreaming(function, homes, std::max<int64_t>(goal.bytes / 8, 256));
-  if (function.isPublic())
-    function->setAttr(annotation::timeBound,
-                      Builder(function).getF64FloatAttr(getTimeBound()));
   outcome.peak =
       std::max(outcome.peak, streamBlock(function.front(), goal.bytes));
   // With buffers of its own, it may have other names for those of its tensors.
