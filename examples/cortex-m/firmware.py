@@ -27,24 +27,10 @@ BUDGET = "48KiB"
 STREAMED = "budget=14KiB host=arguments,constants host-budget=0"
 TRIPLE, CPU = "thumbv7m-none-eabi", "cortex-m3"
 
-# The plan and the header follow the layout, and the lowering its options.
-LAYOUT = "dlti.dl_spec = #dlti.dl_spec<index = 32>"
 # Rough rates for a core at 50 MHz. They steer the plan, and change no value.
-TARGET = """stow.target = #stow.target<
+MACHINE = """#stow.target<
     pools = [#stow.pool<name = "sram">], flops = 2.0e7, bandwidth = 1.0e8,
     link = #stow.link<to_host = 2.5e7, from_host = 2.5e7, latency = 2.0e-6, burst = 4>>"""
-TO_LLVM = [
-    "--llvm-request-c-wrappers",
-    "--convert-linalg-to-loops",
-    "--expand-strided-metadata",
-    "--lower-affine",
-    "--convert-scf-to-cf",
-    "--finalize-memref-to-llvm=index-bitwidth=32",
-    "--convert-func-to-llvm=index-bitwidth=32",
-    "--convert-arith-to-llvm=index-bitwidth=32",
-    "--convert-cf-to-llvm=index-bitwidth=32",
-    "--reconcile-unrealized-casts",
-]
 
 
 def run(folder: Path, *command: str | Path) -> str:
@@ -53,33 +39,19 @@ def run(folder: Path, *command: str | Path) -> str:
     ).stdout
 
 
-def plan_network(folder: Path, is_streamed: bool) -> None:
-    """Writes network.h, plan.json and planned.mlir."""
-    attributes = f"{LAYOUT}, {TARGET}" if is_streamed else LAYOUT
-    module = f"module attributes {{{attributes}}} {{\n{export()}\n}}"
-    (folder / "network.mlir").write_text(module, encoding="utf-8")
-    plan = "--stow-pipeline=arena=global report=network.h,plan.json,-"
-    if is_streamed:
-        flags = [f"{plan} {STREAMED} lower=none", "--mlir-print-local-scope"]
-        calls = call_dma(run(folder, "stow-opt", *flags, "network.mlir"))
-        (folder / "dma.mlir").write_text(calls, encoding="utf-8")
-        run(folder, "stow-opt", "--stow-lower", "dma.mlir", "-o", "planned.mlir")
-    else:
-        plan += f" budget={BUDGET}"
-        run(folder, "stow-opt", plan, "network.mlir", "-o", "planned.mlir")
-
-
 def compile_network(folder: Path, is_streamed: bool = False) -> None:
-    """Writes network.h and network.o."""
-    plan_network(folder, is_streamed)
-    run(folder, LLVM / "mlir-opt", *TO_LLVM, "planned.mlir", "-o", "llvm.mlir")
-    translate = LLVM / "mlir-translate"
-    run(folder, translate, "--mlir-to-llvmir", "llvm.mlir", "-o", "network.ll")
-    target = [f"-mtriple={TRIPLE}", f"-mcpu={CPU}"]
-    optimize = ["-Os", "-force-attribute=nounwind"]
-    run(folder, LLVM / "opt", *target, *optimize, "network.ll", "-o", "network.bc")
-    # With -meabi=gnu, LLVM calls memcpy and memset by those names.
-    run(folder, LLVM / "llc", *target, "-meabi=gnu", "-filetype=obj", "network.bc")
+    """Writes network.h, network.o and plan.json."""
+    (folder / "network.mlir").write_text(export(), encoding="utf-8")
+    tool = ["stow-compile", f"--target={TRIPLE}", f"--cpu={CPU}"]
+    plan = [*tool, "network.mlir"]
+    plan += [f"--report={report}" for report in ("network.h", "plan.json", "-")]
+    if not is_streamed:
+        run(folder, *plan, f"--options=budget={BUDGET}", "-o", "network.o")
+        return
+    plan += [f"--options={STREAMED} lower=none", f"--machine={MACHINE}"]
+    planned = run(folder, *plan, "--emit=mlir", "--mlir-print-local-scope", "-o", "-")
+    (folder / "dma.mlir").write_text(call_dma(planned), encoding="utf-8")
+    run(folder, *tool, "--planned", "dma.mlir", "-o", "network.o")
 
 
 def link_firmware(folder: Path, images: list[list[int]], is_streamed: bool) -> None:

@@ -1,7 +1,10 @@
 """Plans a model, and turns the plan into files or a program."""
 
 import os
+import re
+import shutil
 import tempfile
+import weakref
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -36,8 +39,8 @@ class Plan(Report):
     def __init__(
         self, model: Model, budget: int | str | None, options: Options
     ) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="stowage-")
-        self._folder = Path(self._scratch.name)
+        self._folder = Path(tempfile.mkdtemp(prefix="stowage-"))
+        weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         self._code = self._folder / "plan.mlirbc"
         self._model, self._options = model, options
         said = run_planner(model, budget, options, self._folder, self._code)
@@ -92,8 +95,8 @@ def run_planner(
             f"-o={code}",
             *get_plan_flags(model, budget, options),
             *(f"--report={report}" for report in [*reports, "-"]),
-            "--",
-            model.path,
+            # LLVM would take these for an option, or for a file of options.
+            re.sub(r"^(?=[-@])", "./", str(model.path)),
         )
     except Error as error:
         if (folder / "plan.html").exists():

@@ -174,8 +174,9 @@ def test_the_command_writes_what_c_calls(command, tmp_path):
     assert "y[0][0] = -0.0485" in subprocess.check_output(out / "a.out", text=True)
 
 
-def test_odd_paths_stay_text(command, write, tmp_path):
-    name = "-a b,{c}'\"$(touch x);<i>é"
+@pytest.mark.parametrize("start", "-@")
+def test_odd_paths_stay_text(command, write, tmp_path, start):
+    name = start + "a b,{c}'\"$(touch x);<i>é"
     write(ADD, f"{name}.mlir")
     shapes = ["--shape", "0:2x4", "--shape", "1:2x?"]
     command(*shapes, f"--output={name}", "--mlir", "--", f"{name}.mlir")

@@ -14,6 +14,7 @@
 #include "codegen/Machine.h"
 #include "codegen/ModelFile.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/AsmState.h"
 #include "stow/Pipelines/Pipelines.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
@@ -182,6 +183,7 @@ static LogicalResult compile(llvm::TargetMachine &machine) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  registerAsmPrinterCLOptions();
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(
       argc, argv, "Plans a model, and compiles it to an object file\n");

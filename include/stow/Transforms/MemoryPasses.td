@@ -115,7 +115,8 @@ def StoreQuantizedSignatures : Pass<"stow-store-quantized-signatures"> {
   let description = [{
     A memref cannot hold a quantized type, so functions take and return the
     stored integers instead. Upstream's pass for this also runs folders, and so
-    drops the rounding of a quantize and dequantize pair.
+    drops the rounding of a quantize and dequantize pair. A public function keeps
+    each scale and zero point, as `stow.quantized`.
 
     For example, from
 
@@ -129,7 +130,7 @@ def StoreQuantizedSignatures : Pass<"stow-store-quantized-signatures"> {
     `stow-opt --stow-store-quantized-signatures` gives:
 
     ```mlir
-    func.func @f(%stored: tensor<4xi8>) -> tensor<4xf32> {
+    func.func @f(%stored: tensor<4xi8> {stow.quantized = {...}}) -> tensor<4xf32> {
       %x = quant.scast %stored : tensor<4xi8> to tensor<4x!quant.uniform<...>>
       %y = stow.typecvt %x : tensor<4x!quant.uniform<...>> -> tensor<4xf32>
       return %y : tensor<4xf32>

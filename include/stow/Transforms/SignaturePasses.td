@@ -51,9 +51,11 @@ def RefineShapes : Pass<"stow-refine-shapes", "::mlir::ModuleOp"> {
   let description = [{
     Applies upstream's canonicalization of shapes, and none of its folds on
     floats or quantized numbers, some of which change values. The results of a
-    function that nothing in the module calls take the refined types. A check of
-    sizes that is then sure to fail is an error. The others that need only the
-    arguments' sizes move to the start, where they keep no ops from being tiled.
+    function that nothing in the module calls take the refined types. Cases in
+    the arithmetic on sizes that the arguments' bounds rule out are dropped.
+
+    A check of sizes that is then sure to fail is an error. The others that need
+    only the arguments' sizes move to the start, where they end no tiled loop.
 
     For example, from
 

@@ -59,6 +59,9 @@ def main() -> None:
         if subcommand := re.match(r"\./dev \w+", command):
             assert f" {subcommand[0]} " in (source / "dev").read_text(encoding="utf-8")
             continue
+        # These need the wheel, whose own tests run them.
+        if command.startswith(("pip ", "stowage ")):
+            continue
         run = subprocess.run(
             ["bash", "-o", "pipefail", "-c", command],
             cwd=scratch,
