@@ -10,9 +10,9 @@ from .importers.model import Extents, Model
 class Options(TypedDict, total=False):
     """docs/python.md describes each."""
 
-    host: Sequence[Literal["arguments", "constants", "results"]]
+    host: Sequence[str]
     host_budget: int | str
-    count: Sequence[Literal["arguments", "constants", "stack"]]
+    count: Sequence[str]
     shape: Mapping[int | str, Sequence[int | None]]
     bound: Mapping[int | str, Sequence[int | None]]
     alias: Mapping[int | str, int]

@@ -20,12 +20,12 @@ from .tool import NATIVE
 #: An argument or a result, as `stow-compile --signature` describes it.
 Value = dict[str, Any]
 
-_DTYPES = {
-    "i1": np.bool_,
-    "index": np.int64,
-    "bf16": ml_dtypes.bfloat16,
-    "complex<f32>": np.complex64,
-    "complex<f64>": np.complex128,
+_DTYPES: dict[str, np.dtype[Any]] = {
+    "i1": np.dtype(np.bool_),
+    "index": np.dtype(np.int64),
+    "bf16": np.dtype(ml_dtypes.bfloat16),
+    "complex<f32>": np.dtype(np.complex64),
+    "complex<f64>": np.dtype(np.complex128),
 }
 _KINDS = {"i": "int", "si": "int", "ui": "uint", "f": "float"}
 
@@ -45,9 +45,9 @@ def _get_failure() -> Error:
 
 def _get_dtype(value: Value) -> np.dtype[Any]:
     if value["element"] in _DTYPES:
-        return np.dtype(_DTYPES[value["element"]])
+        return _DTYPES[value["element"]]
     if match := re.fullmatch(r"(f|[su]?i)(8|16|32|64)", value["element"]):
-        return np.dtype(_KINDS[match[1]] + match[2])
+        return np.dtype(f"{_KINDS[match[1]]}{match[2]}")
     raise Error(f"NumPy has no type for {value['element']}")
 
 
@@ -87,8 +87,9 @@ def _convert(number: int, value: Value, given: Any, in_place: bool) -> NDArray[A
     if array.dtype != dtype and array.dtype.str != dtype.str.replace("i", "u"):
         raise TypeError(f"argument {number} holds {array.dtype}, not {dtype}")
     _check_shape(number, value, array.shape)
-    needs = ("C", "A", "W") if value["written"] or in_place else ("C", "A")
-    usable = np.require(array, requirements=needs)
+    usable = np.require(array, requirements=("C", "A"))
+    if value["written"] or in_place:
+        usable = np.require(usable, requirements="W")
     if in_place and (usable is not array or is_plain):
         raise ValueError(
             f"argument {number} is updated in place, so it must be a contiguous"

@@ -115,9 +115,9 @@ def least_traffic(
     for order in itertools.permutations(
         d for d in range(len(extents)) if not is_sum[d] and extents[d] > 1
     ):
-        total = 0
+        total = np.array(0)
         for n, (_, size), own in zip(elements[:2], operands, loops, strict=False):
-            loads, so_far = 1, 1
+            loads, so_far = np.array(1), np.array(1)
             for d in [*order, *sums]:
                 so_far = so_far * trips[d]
                 loads = np.where(trips[d] > 1, so_far, loads) if d in own else loads

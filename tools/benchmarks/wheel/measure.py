@@ -5,7 +5,6 @@ usage: measure.py FOLDER     (FOLDER holds .tflite files with one int8 input)
 It needs the extras torch and tflite, and timm, transformers and ai-edge-litert.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -51,8 +50,8 @@ def time_compiling(name: str, model: torch.nn.Module, *inputs: Any) -> None:
         weights = imported.weights.stat().st_size
         # A child of this process would start with its peak of memory.
         usage = subprocess.run(
-            ["/usr/bin/time", "--format=%U %S %M", NATIVE / "stow-compile"]
-            + [imported.path, "-o", os.path.join(folder, "model.o")]
+            ["/usr/bin/time", "--format=%U %S %M", str(NATIVE / "stow-compile")]
+            + [str(imported.path), f"-o={folder}/model.o"]
             + get_plan_flags(imported, None, {}),
             check=True,
             stderr=subprocess.PIPE,
