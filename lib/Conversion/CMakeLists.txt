@@ -17,6 +17,11 @@ stow_add_library(StowConversion
   QuantizedSignatures.cpp
   Raise.cpp
   ShuffleRecipe.cpp
+  Signature/DeclareArguments.cpp
+  Signature/Entry.cpp
+  Signature/RefineShapes.cpp
+  Signature/SizeArithmetic.cpp
+  SplitChecks.cpp
   Tosa/Broadcasts.cpp
   Tosa/ControlFlow.cpp
   Tosa/Legality.cpp
