@@ -143,10 +143,19 @@ stream::Problem Streamer::describe(BlockGraph &source, int64_t capacity) {
                             : homes.isSlow(value) ? Home::Slow
                                                   : Home::Fast);
 
+  DenseSet<OpOperand *> tied;
+  for (Tie tie : source.load.graph.ties)
+    tied.insert(tie.use);
+
   for (auto [id, op, node] : llvm::enumerate(source.ops, graph.ops)) {
     if (node.isBarrier || isa<RegionBranchOpInterface>(op) || isUpdate(op)) {
-      const stream::Fixture &fixture = problem.fixtures[id] =
+      stream::Fixture &fixture = problem.fixtures[id] =
           describeFixture(op, node, capacity, problem);
+      // A result that replaces a fast argument can be fetched straight into it.
+      if (op == &function.front().back())
+        for (auto [use, need] : llvm::zip(getUses(op), fixture.needs))
+          if (need == Home::Fast && tied.contains(use))
+            need = Home::Either;
       for (auto [use, need] : llvm::zip(node.uses, fixture.needs))
         if (const model::Value &buffer =
                 graph.values[graph.values[use.value].buffer];
