@@ -68,3 +68,11 @@ def test_loops_and_branches():
 def test_what_cannot_be_lowered_is_named():
     with pytest.raises(stowage.Error, match="cannot lower stablehlo.sort"):
         stowage.plan(lambda x: jnp.sort(x), draw(4))
+
+
+def test_inputs_are_matched_by_their_places():
+    x = draw(2)
+    run = stowage.plan(lambda pair: pair["a"] - pair["b"], {"a": x, "b": x}).compile()
+    assert run({"b": [1.0, 2.0], "a": [4, 4]}).tolist() == [3, 2]
+    with pytest.raises(TypeError, match="not nested as"):
+        run({"b": x, "c": x})

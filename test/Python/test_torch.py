@@ -105,3 +105,20 @@ def test_the_example(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(sys, "argv", ["compare.py", str(tmp_path)])
     runpy.run_path(EXAMPLE / "compare.py", run_name="__main__")
     assert "all results match" in capsys.readouterr().out
+
+
+def test_inputs_are_matched_by_their_places():
+    class Mix(nn.Module):
+        def forward(self, pair, scale):
+            return (pair["a"] - pair["b"]).float() * scale
+
+    one = torch.ones(2, dtype=torch.bfloat16, requires_grad=True)
+    examples = {"a": one.detach(), "b": one.detach()}, torch.tensor(1.0)
+    run = stowage.plan(Mix(), *examples).compile()
+    assert run({"b": one, "a": 4 * one}, 2.0).tolist() == [6, 6]
+    assert run({"a": [1.5, 2.0], "b": one}, 2).tolist() == [1, 2]
+    with pytest.raises(TypeError, match="not nested as"):
+        run({"a": one, "c": one}, 2.0)
+
+    program = torch.export.export(Mix(), examples[:1], {"scale": examples[1]})
+    assert stowage.plan(program).compile()({"b": one, "a": -one}, 2)[0] == -4

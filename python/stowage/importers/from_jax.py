@@ -12,7 +12,7 @@ from jaxlib.mlir.passmanager import PassManager
 
 from ..errors import Error
 from .handover import describe_failure, describe_place, find_ops
-from .model import Convention, Model, Request
+from .model import Convention, Model, Request, matching_nests
 
 TO_LINALG = (
     "builtin.module(inline,symbol-dce,func.func(chlo-legalize-to-stablehlo),"
@@ -158,8 +158,14 @@ def read(function: Callable[..., Any], request: Request) -> Model:
             module.write_bytecode(file, desired_version=4)
 
     leaves, tree = jax.tree.flatten(lowered.out_info)
+    nest = jax.tree.structure(request.examples)
+
+    def flatten(given: tuple[Any, ...]) -> list[Any]:
+        with matching_nests():
+            return list(nest.flatten_up_to(given))
+
     model.convention = Convention(
-        jax.tree.leaves,
+        flatten,
         tree.unflatten,
         frozenset(n for n, leaf in enumerate(leaves) if leaf.dtype.kind == "u"),
     )

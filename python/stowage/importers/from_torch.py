@@ -4,9 +4,12 @@ import logging
 import re
 import warnings
 import zipfile
+from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import torch
 from torch.export import Dim, ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind, TensorArgument
@@ -17,7 +20,7 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from ..errors import Error
 from . import torch_dialect
-from .model import Convention, Model, Request
+from .model import Convention, Model, Request, matching_nests
 
 TO_BACKEND = (
     "func.func(torch-match-quantized-custom-ops),"
@@ -112,6 +115,36 @@ def _take_inputs(program: ExportedProgram) -> list[torch.fx.Node]:
     return inputs
 
 
+def _share(leaf: Any) -> Any:
+    """NumPy takes neither a tensor that has a gradient nor one of bfloat16."""
+    if not isinstance(leaf, torch.Tensor):
+        return leaf
+    if leaf.dtype == torch.bfloat16:
+        return leaf.detach().view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+    return leaf.detach()
+
+
+def _get_flatten(program: ExportedProgram) -> Callable[[tuple[Any, ...]], list[Any]]:
+    """Picks a call's tensors by their places, and a dictionary's by their keys."""
+    nest = program.call_spec.in_spec
+    is_tensor = [
+        isinstance(spec.arg, TensorArgument)
+        for spec in program.graph_signature.input_specs
+        if spec.kind == InputKind.USER_INPUT
+    ]
+    positional, named = nest.unflatten(is_tensor)
+    count, keywords = len(positional), list(named)
+
+    def flatten(given: tuple[Any, ...]) -> list[Any]:
+        if len(given) != (wanted := count + len(keywords)):
+            raise TypeError(f"the model takes {wanted} inputs, not {len(given)}")
+        call = given[:count], dict(zip(keywords, given[count:], strict=True))
+        with matching_nests():
+            return list(map(_share, compress(nest.flatten_up_to(call), is_tensor)))
+
+    return flatten
+
+
 def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> None:
     """Returns the tensors, and after them the new value of each changed input."""
     output = program.graph.output_node()
@@ -143,7 +176,7 @@ def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> 
         return tree.unflatten([next(rest) if c is ... else c for c in constants])
 
     model.convention = Convention(
-        lambda given: list(filter(_is_array, pytree.tree_leaves(given))),
+        _get_flatten(program),
         unflatten,
         frozenset(
             number
@@ -175,7 +208,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
 
     inputs = _take_inputs(program)
     names = [node.name for node in inputs]
-    examples = list(filter(_is_array, pytree.tree_leaves(request.examples)))
+    examples = _get_flatten(program)(request.examples) if request.examples else []
     model = request.start(name, names, examples)
     _take_outputs(program, names, model)
     for number, node in enumerate(inputs):

@@ -1,6 +1,7 @@
 """What an importer is asked for, and what it gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,17 @@ Extents = Sequence[int | None]
 
 def _unpack(results: list[Any]) -> Any:
     return results[0] if len(results) == 1 else tuple(results)
+
+
+@contextmanager
+def matching_nests() -> Iterator[None]:
+    """Reports the error of a framework's tree as a mistake in the call."""
+    try:
+        yield
+    except ValueError as error:
+        raise TypeError(
+            f"the inputs are not nested as those of the plan: {error}"
+        ) from None
 
 
 @dataclass
