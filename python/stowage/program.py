@@ -76,15 +76,31 @@ def _check_shape(number: int, value: Value, shape: tuple[int, ...]) -> None:
     raise ValueError(f"argument {number} has shape {shape}, not ({', '.join(words)})")
 
 
-def _convert(number: int, value: Value, given: Any, in_place: bool) -> NDArray[Any]:
+def _get_choices(
+    number: int, value: Value, unsigned: frozenset[int] | None
+) -> list[np.dtype[Any]]:
+    """MLIR's integers have no sign, so only the framework can tell it."""
     dtype = _get_dtype(value)
+    if dtype.kind != "i":
+        return [dtype]
+    both = [dtype, np.dtype(f"u{dtype.itemsize}")]
+    return both if unsigned is None else [both[number in unsigned]]
+
+
+def _convert(
+    number: int, value: Value, given: Any, choices: list[np.dtype[Any]], in_place: bool
+) -> NDArray[Any]:
+    dtype = choices[0]
     # Python's own numbers and lists have no width to respect.
     is_plain = type(given) in (bool, int, float, list, tuple)
     array = np.asarray(given)
-    if is_plain and np.can_cast(array.dtype, dtype, "same_kind"):
+    if is_plain and array.dtype.kind in "iu" and dtype.kind in "iu":
+        if (array.astype(dtype) != array).any():
+            raise ValueError(f"argument {number} holds a number that is no {dtype}")
+        array = array.astype(dtype)
+    elif is_plain and np.can_cast(array.dtype, dtype, "same_kind"):
         array = np.asarray(given, dtype)
-    # MLIR's integers have no sign.
-    if array.dtype != dtype and array.dtype.str != dtype.str.replace("i", "u"):
+    if array.dtype not in choices:
         raise TypeError(f"argument {number} holds {array.dtype}, not {dtype}")
     _check_shape(number, value, array.shape)
     usable = np.require(array, requirements=("C", "A"))
@@ -147,10 +163,11 @@ class Program:
                 f"the model takes {len(self._arguments)} arrays, not {len(inputs)}"
             )
         aliased = {value["argument"] for value in self._results if "argument" in value}
-        arrays = [
-            _convert(number, value, inputs[number], number in aliased)
-            for number, value in enumerate(self._arguments)
-        ]
+        arrays = []
+        for number, value in enumerate(self._arguments):
+            choices = _get_choices(number, value, self._convention.unsigned_inputs)
+            in_place = number in aliased
+            arrays.append(_convert(number, value, inputs[number], choices, in_place))
         for number in aliased:
             for other, array in enumerate(arrays):
                 if other != number and np.may_share_memory(arrays[number], array):

@@ -76,3 +76,15 @@ def test_inputs_are_matched_by_their_places():
     assert run({"b": [1.0, 2.0], "a": [4, 4]}).tolist() == [3, 2]
     with pytest.raises(TypeError, match="not nested as"):
         run({"b": x, "c": x})
+
+
+def test_integers_keep_their_signs():
+    signed, unsigned = np.int8([-1]), np.uint8([200])
+    run = stowage.plan(lambda a, b: (a * 1.0, b * 1.0), signed, unsigned).compile()
+    assert run(signed, unsigned) == run([-1], [200]) == (-1, 200)
+    with pytest.raises(TypeError, match="0 holds uint8, not int8"):
+        run(unsigned, unsigned)
+    with pytest.raises(TypeError, match="1 holds int8, not uint8"):
+        run(signed, signed)
+    with pytest.raises(ValueError, match="no int8"):
+        run([200], [200])

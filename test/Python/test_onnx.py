@@ -95,3 +95,17 @@ def test_an_op_without_a_lowering_is_named(tmp_path):
     onnx.save(model, tmp_path / "net.onnx")
     with pytest.raises(stowage.Error, match='"last".*cannot lower onnx.Odd'):
         stowage.plan(tmp_path / "net.onnx")
+
+
+def save_text(path, graph):
+    header = '<ir_version: 8, opset_import: ["": 17]>'
+    onnx.save(onnx.parser.parse_model(header + graph), path)
+    return path
+
+
+@pytest.mark.parametrize("kind", ["uint8", "uint16", "uint32", "uint64"])
+def test_unsigned_integers(tmp_path, kind):
+    graph = f"net ({kind}[1] x) => ({kind}[1] y) {{ y = Add(x, x) }}"
+    run = stowage.plan(save_text(tmp_path / "net.onnx", graph)).compile()
+    x = np.array([np.iinfo(kind).max // 2], kind)
+    np.testing.assert_array_equal(run(x), x + x, strict=True)

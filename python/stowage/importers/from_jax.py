@@ -129,6 +129,16 @@ def _lower(function: Callable[..., Any], examples: tuple[Any, ...]) -> Any:
     return jitted.lower(*examples)
 
 
+def _find_unsigned(tree: Any) -> frozenset[int]:
+    # A random key stands for its unsigned words.
+    kinds = (jax.numpy.unsignedinteger, jax.dtypes.prng_key)
+    return frozenset(
+        number
+        for number, leaf in enumerate(jax.tree.leaves(tree))
+        if any(jax.dtypes.issubdtype(leaf.dtype, kind) for kind in kinds)
+    )
+
+
 def read(function: Callable[..., Any], request: Request) -> Model:
     if request.shapes or request.bounds:
         raise Error("a JAX function takes its shapes from its example inputs alone")
@@ -157,7 +167,6 @@ def read(function: Callable[..., Any], request: Request) -> Model:
             # Later versions store properties in a way that changes between releases.
             module.write_bytecode(file, desired_version=4)
 
-    leaves, tree = jax.tree.flatten(lowered.out_info)
     nest = jax.tree.structure(request.examples)
 
     def flatten(given: tuple[Any, ...]) -> list[Any]:
@@ -166,7 +175,8 @@ def read(function: Callable[..., Any], request: Request) -> Model:
 
     model.convention = Convention(
         flatten,
-        tree.unflatten,
-        frozenset(n for n, leaf in enumerate(leaves) if leaf.dtype.kind == "u"),
+        jax.tree.structure(lowered.out_info).unflatten,
+        _find_unsigned(lowered.out_info),
+        _find_unsigned(lowered.args_info),
     )
     return model

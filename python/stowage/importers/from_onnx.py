@@ -1,5 +1,6 @@
 """ONNX models, through torch-mlir."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import onnx
@@ -14,7 +15,7 @@ from .model import Extents, Model, Request
 
 # torch-mlir lacks the older forms of many ops.
 LEAST_OPSET = 17
-UNSIGNED_TYPES = (onnx.TensorProto.UINT8,)
+UNSIGNED_TYPES = [onnx.TensorProto.DataType.Value(f"UINT{n}") for n in (8, 16, 32, 64)]
 
 
 def _first_line(error: Exception) -> str:
@@ -40,6 +41,14 @@ def _load(path: Path) -> onnx.ModelProto:
 
 def _get_dims(value: onnx.ValueInfoProto) -> list[onnx.TensorShapeProto.Dimension]:
     return list(value.type.tensor_type.shape.dim)
+
+
+def _find_unsigned(values: Iterable[onnx.ValueInfoProto]) -> frozenset[int]:
+    return frozenset(
+        number
+        for number, value in enumerate(values)
+        if value.type.tensor_type.elem_type in UNSIGNED_TYPES
+    )
 
 
 def _spread(
@@ -91,11 +100,8 @@ def read(path: Path, request: Request) -> Model:
     inputs = [value for value in proto.graph.input if value.name not in weights]
     model = request.start(path.stem, [value.name for value in inputs])
     _apply_shapes(proto.graph, inputs, model)
-    model.convention.unsigned = frozenset(
-        number
-        for number, value in enumerate(proto.graph.output)
-        if value.type.tensor_type.elem_type in UNSIGNED_TYPES
-    )
+    model.convention.unsigned = _find_unsigned(proto.graph.output)
+    model.convention.unsigned_inputs = _find_unsigned(inputs)
     with torch_dialect.create_context() as context:
         try:
             proto = onnx.shape_inference.infer_shapes(proto, data_prop=True)

@@ -145,7 +145,8 @@ def read(path: Path, request: Request) -> Model:
         for number, tensor in enumerate(side)
         if tensor.quantization
     ]
-    model.convention.unsigned = frozenset(
-        number for number, tensor in enumerate(outputs) if tensor.is_unsigned
+    model.convention.unsigned_inputs, model.convention.unsigned = (
+        frozenset(number for number, tensor in enumerate(side) if tensor.is_unsigned)
+        for side in (inputs, outputs)
     )
     return model

@@ -145,6 +145,14 @@ def _get_flatten(program: ExportedProgram) -> Callable[[tuple[Any, ...]], list[A
     return flatten
 
 
+def _find_unsigned(nodes: list[torch.fx.Node]) -> frozenset[int]:
+    return frozenset(
+        number
+        for number, node in enumerate(nodes)
+        if getattr(node.meta["val"], "dtype", None) == torch.uint8
+    )
+
+
 def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> None:
     """Returns the tensors, and after them the new value of each changed input."""
     output = program.graph.output_node()
@@ -176,13 +184,7 @@ def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> 
         return tree.unflatten([next(rest) if c is ... else c for c in constants])
 
     model.convention = Convention(
-        _get_flatten(program),
-        unflatten,
-        frozenset(
-            number
-            for number, node in enumerate(results)
-            if getattr(node.meta["val"], "dtype", None) == torch.uint8
-        ),
+        _get_flatten(program), unflatten, _find_unsigned(results)
     )
 
 
@@ -211,6 +213,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
     examples = _get_flatten(program)(request.examples) if request.examples else []
     model = request.start(name, names, examples)
     _take_outputs(program, names, model)
+    model.convention.unsigned_inputs = _find_unsigned(inputs)
     for number, node in enumerate(inputs):
         shape = node.meta["val"].shape
         if all(isinstance(extent, int) for extent in shape):

@@ -37,6 +37,8 @@ class Convention:
     unflatten: Callable[[list[Any]], Any] = _unpack
     #: The results whose integers have no sign.
     unsigned: frozenset[int] = frozenset()
+    #: The same of the inputs, or None if the model's integers may be either.
+    unsigned_inputs: frozenset[int] | None = None
 
 
 @dataclass
