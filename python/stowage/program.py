@@ -76,6 +76,25 @@ def _check_shape(number: int, value: Value, shape: tuple[int, ...]) -> None:
     raise ValueError(f"argument {number} has shape {shape}, not ({', '.join(words)})")
 
 
+def _check_dimensions(convention: Convention, arrays: list[NDArray[Any]]) -> None:
+    """The code would reach outside the arrays where these assumptions fail."""
+    first: dict[str, tuple[int, int]] = {}
+    for (number, axis), name in convention.dimensions.items():
+        extent = arrays[number].shape[axis]
+        other, wanted = first.setdefault(name, (number, extent))
+        if extent != wanted:
+            raise ValueError(
+                f"dimension {axis} of argument {number} is {extent}, but the same"
+                f" dimension is {wanted} in argument {other}"
+            )
+    for (number, axis), least in convention.least.items():
+        if (extent := arrays[number].shape[axis]) < least:
+            raise ValueError(
+                f"dimension {axis} of argument {number} is {extent}, but the model"
+                f" needs at least {least}"
+            )
+
+
 def _get_choices(
     number: int, value: Value, unsigned: frozenset[int] | None
 ) -> list[np.dtype[Any]]:
@@ -168,6 +187,7 @@ class Program:
             choices = _get_choices(number, value, self._convention.unsigned_inputs)
             in_place = number in aliased
             arrays.append(_convert(number, value, inputs[number], choices, in_place))
+        _check_dimensions(self._convention, arrays)
         for number in aliased:
             for other, array in enumerate(arrays):
                 if other != number and np.may_share_memory(arrays[number], array):

@@ -109,3 +109,14 @@ def test_unsigned_integers(tmp_path, kind):
     run = stowage.plan(save_text(tmp_path / "net.onnx", graph)).compile()
     x = np.array([np.iinfo(kind).max // 2], kind)
     np.testing.assert_array_equal(run(x), x + x, strict=True)
+
+
+def test_a_named_dimension_is_one_extent_in_a_call(tmp_path):
+    graph = """net (float[n, 3] a, float[n, 3] b) => (float[n, 6] c) {
+      c = Concat<axis = 1>(a, b)
+    }"""
+    path, x = save_text(tmp_path / "net.onnx", graph), np.ones((8, 3), np.float32)
+    run = stowage.plan(path, bound={"a": (8, 3)}).compile()
+    assert run(x[:2], x[:2]).sum() == 12
+    with pytest.raises(ValueError, match="argument 1 is 2, but .* 8 in argument 0"):
+        run(x, x[:2])

@@ -122,3 +122,17 @@ def test_inputs_are_matched_by_their_places():
 
     program = torch.export.export(Mix(), examples[:1], {"scale": examples[1]})
     assert stowage.plan(program).compile()({"b": one, "a": -one}, 2)[0] == -4
+
+
+def test_what_export_assumes_of_extents_is_checked():
+    class Third(nn.Module):
+        def forward(self, a, b):
+            return torch.cat([a, b], 1)[2]
+
+    x, bound = torch.ones(8, 2), {0: (8, None), 1: (8, None)}
+    run = stowage.plan(Third(), x[:5], x[:5], bound=bound).compile()
+    assert run(x[:3], x[:3]).sum() == 4
+    with pytest.raises(ValueError, match="at least 3"):
+        run(x[:2], x[:2])
+    with pytest.raises(ValueError, match="the same dimension"):
+        run(x, x[:4])

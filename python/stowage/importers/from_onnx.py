@@ -85,6 +85,9 @@ def _apply_shapes(
             key = dim.dim_param or (number, axis)
             if key in pinned:
                 dim.dim_value = pinned[key]
+            # Some converters write "?" for every dimension that they do not know.
+            if dim.dim_param not in ("", "?"):
+                model.convention.dimensions[number, axis] = dim.dim_param
             bound.append(None if dim.dim_value > 0 else largest.get(key))
         if any(bound):
             model.bounds[number] = bound

@@ -195,6 +195,17 @@ def _get_largest(extent: int | torch.SymInt) -> int | None:
     return int(most) if most.is_Integer and most < 2**31 else None
 
 
+def _note_dimensions(inputs: list[torch.fx.Node], convention: Convention) -> None:
+    for number, node in enumerate(inputs):
+        for axis, extent in enumerate(node.meta["val"].shape):
+            if isinstance(extent, torch.SymInt):
+                convention.dimensions[number, axis] = str(extent.node.expr)
+                least = extent.node.shape_env.bound_sympy(extent.node.expr).lower
+                # Export gives every dimension a least extent of 2, and enforces none.
+                if least.is_Integer and least > 2:
+                    convention.least[number, axis] = int(least)
+
+
 def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> Model:
     with warnings.catch_warnings():
         # PyTorch says these of its own recurrent layers, and of its own trees.
@@ -214,6 +225,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
     model = request.start(name, names, examples)
     _take_outputs(program, names, model)
     model.convention.unsigned_inputs = _find_unsigned(inputs)
+    _note_dimensions(inputs, model.convention)
     for number, node in enumerate(inputs):
         shape = node.meta["val"].shape
         if all(isinstance(extent, int) for extent in shape):

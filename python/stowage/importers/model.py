@@ -39,6 +39,10 @@ class Convention:
     unsigned: frozenset[int] = frozenset()
     #: The same of the inputs, or None if the model's integers may be either.
     unsigned_inputs: frozenset[int] | None = None
+    #: By input and axis. The code assumes that dimensions of one name are equal.
+    dimensions: dict[tuple[int, int], str] = field(default_factory=dict)
+    #: By input and axis, the least extents that the code was made for.
+    least: dict[tuple[int, int], int] = field(default_factory=dict)
 
 
 @dataclass
