@@ -1,5 +1,7 @@
 """Writes a set of files, so that none is seen before all are whole."""
 
+import errno
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,5 +15,9 @@ def staging(folder: str | PathLike[str]) -> Iterator[Path]:
     Path(folder).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".stowage-") as place:
         yield Path(place).resolve()
-        for file in Path(place).iterdir():
-            file.replace(Path(folder) / file.name)
+        moves = {file: Path(folder) / file.name for file in Path(place).iterdir()}
+        for target in moves.values():
+            if target.is_dir():
+                raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), str(target))
+        for file, target in moves.items():
+            file.replace(target)

@@ -247,3 +247,11 @@ def test_the_native_files_need_no_llvm():
     for file in Path(stowage.__file__).with_name("native").iterdir():
         needed = subprocess.check_output(["ldd", file], text=True)
         assert "libc.so" in needed and not re.search("LLVM|MLIR|z3", needed)
+
+
+@pytest.mark.parametrize("blocked", ["block.o", "block.h", "block.html"])
+def test_a_folder_in_the_way_keeps_every_file_out(tmp_path, blocked):
+    (tmp_path / blocked).mkdir()
+    with pytest.raises(IsADirectoryError, match=blocked):
+        stowage.plan(BLOCK).save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == [blocked]
