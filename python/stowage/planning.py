@@ -32,6 +32,9 @@ class DoesNotFit(Error):
         self.pool: str = refusal["pool"]
         self.least_budget: int | None = refusal.get("least_budget")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.plan)
+
 
 class Plan(Report):
     """A model whose buffers all have their places."""

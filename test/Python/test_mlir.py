@@ -2,6 +2,7 @@
 
 import html
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -65,7 +66,8 @@ def test_a_plan_describes_itself():
 def test_a_refusal_names_a_budget_that_works():
     with pytest.raises(stowage.DoesNotFit, match="least budget that works") as caught:
         stowage.plan(BLOCK, budget="1KiB")
-    refusal = caught.value
+    # As it comes back from a pool of processes.
+    refusal = pickle.loads(pickle.dumps(caught.value))
     assert "results alone" in refusal.cause
     assert refusal.plan.total == refusal.least_budget
     assert (
