@@ -231,7 +231,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
         if all(isinstance(extent, int) for extent in shape):
             # Nothing is left to pin.
             if list(model.shapes.get(number, ())) == list(shape):
-                del model.shapes[number]
+                model.shapes.pop(number, None)
         elif number not in model.shapes and None not in map(_get_largest, shape):
             model.bounds[number] = list(map(_get_largest, shape))
 
