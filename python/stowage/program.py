@@ -93,6 +93,12 @@ def _check_dimensions(convention: Convention, arrays: list[NDArray[Any]]) -> Non
                 f"dimension {axis} of argument {number} is {extent}, but the model"
                 f" needs at least {least}"
             )
+    extents = {name: extent for name, (_, extent) in first.items()}
+    if broken := convention.find_broken(extents):
+        raise ValueError(
+            f"the model was traced for extents with {broken[0]}, not for {extents};"
+            " plan it with an example of this shape"
+        )
 
 
 def _get_choices(

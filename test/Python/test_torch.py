@@ -136,3 +136,17 @@ def test_what_export_assumes_of_extents_is_checked():
         run(x[:2], x[:2])
     with pytest.raises(ValueError, match="the same dimension"):
         run(x, x[:4])
+
+
+def test_a_branch_on_a_shape_is_not_taken_for_others():
+    class Branch(nn.Module):
+        def forward(self, x):
+            return x * 2 if x.shape[0] % 2 == 0 and x.shape[0] < 7 else x
+
+    x = torch.ones(8)
+    run = stowage.plan(Branch(), x[:4], bound={0: [6]}).compile()
+    assert run(x[:6]).sum() == 12
+    with pytest.raises(ValueError, match="traced for extents with"):
+        run(x[:5])
+    with pytest.raises(stowage.Error, match="at most 6 in dimension 0 of input 0"):
+        stowage.plan(Branch(), x[:4], bound={0: [8]})

@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -206,6 +207,40 @@ def _note_dimensions(inputs: list[torch.fx.Node], convention: Convention) -> Non
                     convention.least[number, axis] = int(least)
 
 
+def _get_guards(program: ExportedProgram) -> list[Any]:
+    """What export assumed of extents, as at an `if`, in SymPy's terms."""
+    for node in program.graph.find_nodes(op="placeholder"):
+        for extent in getattr(node.meta.get("val"), "shape", ()):
+            if isinstance(extent, torch.SymInt):
+                return [guard.expr for guard in extent.node.shape_env.guards]
+    return []
+
+
+def _find_broken(guards: list[Any], extents: dict[str, int]) -> list[str]:
+    # Export takes 0 and 1 for any other extent, so its guards do not speak of them.
+    known = {name: extent for name, extent in extents.items() if extent > 1}
+    return [
+        str(guard)
+        for guard in guards
+        if all(symbol.name in known for symbol in guard.free_symbols)
+        and not guard.subs(
+            {symbol: known[symbol.name] for symbol in guard.free_symbols}
+        )
+    ]
+
+
+def _check_largest(inputs: list[torch.fx.Node], model: Model) -> None:
+    for number, asked in [*model.shapes.items(), *model.bounds.items()]:
+        shape = inputs[number].meta["val"].shape if number < len(inputs) else ()
+        for axis, (extent, size) in enumerate(zip(shape, asked, strict=False)):
+            most = _get_largest(extent) if isinstance(extent, torch.SymInt) else None
+            if most and size and size > most:
+                raise Error(
+                    f"{model.name} was traced for at most {most} in dimension {axis} of"
+                    f" input {number}, not {size}"
+                )
+
+
 def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> Model:
     with warnings.catch_warnings():
         # PyTorch says these of its own recurrent layers, and of its own trees.
@@ -217,6 +252,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
             name, program = "model", source
         else:
             name, program = type(source).__name__, _export(source, request)
+        guards = _get_guards(program)
         program = program.run_decompositions(get_decomposition_table())
 
     inputs = _take_inputs(program)
@@ -226,6 +262,8 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
     _take_outputs(program, names, model)
     model.convention.unsigned_inputs = _find_unsigned(inputs)
     _note_dimensions(inputs, model.convention)
+    _check_largest(inputs, model)
+    model.convention.find_broken = partial(_find_broken, guards)
     for number, node in enumerate(inputs):
         shape = node.meta["val"].shape
         if all(isinstance(extent, int) for extent in shape):

@@ -43,6 +43,8 @@ class Convention:
     dimensions: dict[tuple[int, int], str] = field(default_factory=dict)
     #: By input and axis, the least extents that the code was made for.
     least: dict[tuple[int, int], int] = field(default_factory=dict)
+    #: Given the extent of each name, the other assumptions that do not hold.
+    find_broken: Callable[[dict[str, int]], list[str]] = lambda extents: []
 
 
 @dataclass
