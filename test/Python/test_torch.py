@@ -150,3 +150,12 @@ def test_a_branch_on_a_shape_is_not_taken_for_others():
         run(x[:5])
     with pytest.raises(stowage.Error, match="at most 6 in dimension 0 of input 0"):
         stowage.plan(Branch(), x[:4], bound={0: [8]})
+
+
+def test_a_graph_that_is_not_taken_is_an_error():
+    class Strided(nn.Module):
+        def forward(self, x):
+            return x.as_strided((x.shape[0], 1), (2, 1))
+
+    with pytest.raises(stowage.Error, match="Strided.*as_strided"):
+        stowage.plan(Strided(), torch.ones(4, 2), bound={0: (8, None)})

@@ -4,7 +4,8 @@ import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import compress
 from pathlib import Path
@@ -67,6 +68,16 @@ class _Locator(fx_importer.ContextCache):  # type: ignore[misc]
         # The root has no name, and export makes up one for its own nodes.
         layers = [path for path in layers if path and not path.startswith("_empty_")]
         return ir.Location.name(layers[-1] if layers else node.name, place)
+
+
+@contextmanager
+def _naming_failure(step: str) -> Iterator[None]:
+    """These steps raise exceptions of any kind for a graph that they do not take."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:400]
+        raise Error(f"{step}: {cause}") from error
 
 
 def _load(path: Path) -> ExportedProgram:
@@ -253,7 +264,8 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
         else:
             name, program = type(source).__name__, _export(source, request)
         guards = _get_guards(program)
-        program = program.run_decompositions(get_decomposition_table())
+        with _naming_failure(f"PyTorch cannot decompose {name}"):
+            program = program.run_decompositions(get_decomposition_table())
 
     inputs = _take_inputs(program)
     names = [node.name for node in inputs]
@@ -280,9 +292,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
     with torch_dialect.create_context() as context:
         importer = fx_importer.FxImporter(context=context, hooks=_Weights())
         importer._cc.__class__ = _Locator
-        try:
+        with _naming_failure(f"torch-mlir cannot import {name}"):
             importer.import_frozen_program(program)
-        except NotImplementedError as error:
-            raise Error(f"torch-mlir cannot import {name}: {error}") from None
         torch_dialect.lower(importer.module.operation, TO_BACKEND, model)
     return model
