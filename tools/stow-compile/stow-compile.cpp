@@ -90,9 +90,35 @@ static LogicalResult check(llvm::Error error, StringRef path) {
   return complain("cannot write '" + path + "': " + toString(std::move(error)));
 }
 
+/// No file that is written may take the place of another that is named.
+static LogicalResult checkOverwrites() {
+  SmallVector<std::pair<StringRef, StringRef>> files = {
+      {"the model", input}, {"the weights", weights}};
+  size_t read = files.size();
+  files.append({{"the output", output}, {"the signature", signature}});
+  for (const std::string &report : reports)
+    files.emplace_back("a report", report);
+  for (size_t later = read; later < files.size(); ++later) {
+    auto [role, path] = files[later];
+    llvm::sys::fs::file_status status;
+    bool isDevice = !llvm::sys::fs::status(path, status) && is_other(status);
+    if (path.empty() || path == "-" || isDevice)
+      continue;
+    for (auto [otherRole, other] : ArrayRef(files).take_front(later))
+      if (role != otherRole &&
+          (path == other || llvm::sys::fs::equivalent(path, other)))
+        return complain(role + " would replace " + otherRole);
+  }
+  return success();
+}
+
 static LogicalResult checkArguments() {
-  if (llvm::sys::fs::equivalent(input, output))
-    return complain("the output would replace the model");
+  if (failed(checkOverwrites()))
+    return failure();
+  if (!signature.empty() &&
+      failed(
+          check(llvm::errorCodeToError(checkWritable(signature)), signature)))
+    return failure();
   if (isPlanned && (!options.empty() || !reports.empty() || !rates.empty() ||
                     !quantized.empty()))
     return complain("--planned takes no --options, --report, --machine or "
