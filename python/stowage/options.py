@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, cast
 
 from .importers.model import Extents, Model
 
@@ -25,9 +25,11 @@ class Options(TypedDict, total=False):
     options: str
 
 
-def check_names(options: Options) -> None:
+def take_given(options: Options) -> Options:
+    """An option of None is one that was left out."""
     if unknown := sorted(options.keys() - Options.__annotations__.keys()):
         raise TypeError(f"there is no option {unknown[0]!r}")
+    return cast(Options, {k: v for k, v in options.items() if v is not None})
 
 
 def get_name(model: Model, options: Options) -> str:

@@ -12,7 +12,7 @@ from typing import Any, Unpack
 from .errors import Error
 from .importers import import_model
 from .importers.model import Model, Request
-from .options import Options, check_names, get_name, get_plan_flags, get_target_flags
+from .options import Options, get_name, get_plan_flags, get_target_flags, take_given
 from .output import staging
 from .program import Program
 from .report import Report
@@ -112,7 +112,6 @@ def run_planner(
 def read_model(
     model: object, examples: tuple[Any, ...], options: Options, folder: Path
 ) -> Model:
-    check_names(options)
     request = Request(
         examples,
         options.get("shape", {}),
@@ -133,6 +132,7 @@ def plan(
 
     Raises `DoesNotFit` if no plan meets the budget, and else `Error`.
     """
+    options = take_given(options)
     with tempfile.TemporaryDirectory(prefix="stowage-") as folder:
         imported = read_model(model, example_inputs, options, Path(folder))
         return Plan(imported, budget, options)

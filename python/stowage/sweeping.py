@@ -11,7 +11,7 @@ from tqdm.auto import tqdm
 from .chart import draw_page
 from .errors import Error
 from .importers.model import Model
-from .options import Options, get_name
+from .options import Options, get_name, take_given
 from .planning import DoesNotFit, read_model, run_planner
 from .report import Report, embed
 
@@ -94,6 +94,7 @@ def sweep(
     **options: Unpack[Options],
 ) -> Sweep:
     """Plans a model under `steps` budgets, evenly spaced on a logarithmic scale."""
+    options = take_given(options)
     if steps < 2:
         raise Error("a sweep takes at least 2 steps")
     with (

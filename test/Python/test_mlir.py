@@ -257,3 +257,10 @@ def test_a_folder_in_the_way_keeps_every_file_out(tmp_path, blocked):
     with pytest.raises(IsADirectoryError, match=blocked):
         stowage.plan(BLOCK).save(tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == [blocked]
+
+
+def test_an_option_of_none_is_left_out():
+    options = dict.fromkeys(["target", "host", "shape", "arena", "machine", "options"])
+    plan = stowage.plan(BLOCK, **options)
+    assert plan.total == stowage.plan(BLOCK).total and plan.compile()
+    assert stowage.sweep(BLOCK, steps=2, progress=False, **options).points
