@@ -130,12 +130,10 @@ def _lower(function: Callable[..., Any], examples: tuple[Any, ...]) -> Any:
 
 
 def _find_unsigned(tree: Any) -> frozenset[int]:
-    # A random key stands for its unsigned words.
-    kinds = (jax.numpy.unsignedinteger, jax.dtypes.prng_key)
     return frozenset(
         number
         for number, leaf in enumerate(jax.tree.leaves(tree))
-        if any(jax.dtypes.issubdtype(leaf.dtype, kind) for kind in kinds)
+        if jax.dtypes.issubdtype(leaf.dtype, jax.numpy.unsignedinteger)
     )
 
 
