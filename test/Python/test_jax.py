@@ -68,3 +68,23 @@ def test_loops_and_branches():
 def test_what_cannot_be_lowered_is_named():
     with pytest.raises(stowage.Error, match="cannot lower stablehlo.sort"):
         stowage.plan(lambda x: jnp.sort(x), draw(4))
+
+
+def test_inputs_are_matched_by_their_places():
+    x = draw(2)
+    run = stowage.plan(lambda pair: pair["a"] - pair["b"], {"a": x, "b": x}).compile()
+    assert run({"b": [1.0, 2.0], "a": [4, 4]}).tolist() == [3, 2]
+    with pytest.raises(TypeError, match="not nested as"):
+        run({"b": x, "c": x})
+
+
+def test_integers_keep_their_signs():
+    signed, unsigned = np.int8([-1]), np.uint8([200])
+    run = stowage.plan(lambda a, b: (a * 1.0, b * 1.0), signed, unsigned).compile()
+    assert run(signed, unsigned) == run([-1], [200]) == (-1, 200)
+    with pytest.raises(TypeError, match="0 holds uint8, not int8"):
+        run(unsigned, unsigned)
+    with pytest.raises(TypeError, match="1 holds int8, not uint8"):
+        run(signed, signed)
+    with pytest.raises(ValueError, match="no int8"):
+        run([200], [200])

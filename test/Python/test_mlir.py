@@ -2,6 +2,7 @@
 
 import html
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -65,7 +66,8 @@ def test_a_plan_describes_itself():
 def test_a_refusal_names_a_budget_that_works():
     with pytest.raises(stowage.DoesNotFit, match="least budget that works") as caught:
         stowage.plan(BLOCK, budget="1KiB")
-    refusal = caught.value
+    # As it comes back from a pool of processes.
+    refusal = pickle.loads(pickle.dumps(caught.value))
     assert "results alone" in refusal.cause
     assert refusal.plan.total == refusal.least_budget
     assert (
@@ -247,3 +249,18 @@ def test_the_native_files_need_no_llvm():
     for file in Path(stowage.__file__).with_name("native").iterdir():
         needed = subprocess.check_output(["ldd", file], text=True)
         assert "libc.so" in needed and not re.search("LLVM|MLIR|z3", needed)
+
+
+@pytest.mark.parametrize("blocked", ["block.o", "block.h", "block.html"])
+def test_a_folder_in_the_way_keeps_every_file_out(tmp_path, blocked):
+    (tmp_path / blocked).mkdir()
+    with pytest.raises(IsADirectoryError, match=blocked):
+        stowage.plan(BLOCK).save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == [blocked]
+
+
+def test_an_option_of_none_is_left_out():
+    options = dict.fromkeys(["target", "host", "shape", "arena", "machine", "options"])
+    plan = stowage.plan(BLOCK, **options)
+    assert plan.total == stowage.plan(BLOCK).total and plan.compile()
+    assert stowage.sweep(BLOCK, steps=2, progress=False, **options).points

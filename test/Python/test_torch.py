@@ -105,3 +105,57 @@ def test_the_example(monkeypatch, tmp_path, capsys):
     monkeypatch.setattr(sys, "argv", ["compare.py", str(tmp_path)])
     runpy.run_path(EXAMPLE / "compare.py", run_name="__main__")
     assert "all results match" in capsys.readouterr().out
+
+
+def test_inputs_are_matched_by_their_places():
+    class Mix(nn.Module):
+        def forward(self, pair, scale):
+            return (pair["a"] - pair["b"]).float() * scale
+
+    one = torch.ones(2, dtype=torch.bfloat16, requires_grad=True)
+    examples = {"a": one.detach(), "b": one.detach()}, torch.tensor(1.0)
+    run = stowage.plan(Mix(), *examples).compile()
+    assert run({"b": one, "a": 4 * one}, 2.0).tolist() == [6, 6]
+    assert run({"a": [1.5, 2.0], "b": one}, 2).tolist() == [1, 2]
+    with pytest.raises(TypeError, match="not nested as"):
+        run({"a": one, "c": one}, 2.0)
+
+    program = torch.export.export(Mix(), examples[:1], {"scale": examples[1]})
+    assert stowage.plan(program).compile()({"b": one, "a": -one}, 2)[0] == -4
+
+
+def test_what_export_assumes_of_extents_is_checked():
+    class Third(nn.Module):
+        def forward(self, a, b):
+            return torch.cat([a, b], 1)[2]
+
+    x, bound = torch.ones(8, 2), {0: (8, None), 1: (8, None)}
+    run = stowage.plan(Third(), x[:5], x[:5], bound=bound).compile()
+    assert run(x[:3], x[:3]).sum() == 4
+    with pytest.raises(ValueError, match="at least 3"):
+        run(x[:2], x[:2])
+    with pytest.raises(ValueError, match="the same dimension"):
+        run(x, x[:4])
+
+
+def test_a_branch_on_a_shape_is_not_taken_for_others():
+    class Branch(nn.Module):
+        def forward(self, x):
+            return x * 2 if x.shape[0] % 2 == 0 and x.shape[0] < 7 else x
+
+    x = torch.ones(8)
+    run = stowage.plan(Branch(), x[:4], bound={0: [6]}).compile()
+    assert run(x[:6]).sum() == 12
+    with pytest.raises(ValueError, match="traced for extents with"):
+        run(x[:5])
+    with pytest.raises(stowage.Error, match="at most 6 in dimension 0 of input 0"):
+        stowage.plan(Branch(), x[:4], bound={0: [8]})
+
+
+def test_a_graph_that_is_not_taken_is_an_error():
+    class Strided(nn.Module):
+        def forward(self, x):
+            return x.as_strided((x.shape[0], 1), (2, 1))
+
+    with pytest.raises(stowage.Error, match="Strided.*as_strided"):
+        stowage.plan(Strided(), torch.ones(4, 2), bound={0: (8, None)})

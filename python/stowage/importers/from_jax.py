@@ -12,7 +12,7 @@ from jaxlib.mlir.passmanager import PassManager
 
 from ..errors import Error
 from .handover import describe_failure, describe_place, find_ops
-from .model import Convention, Model, Request
+from .model import Convention, Model, Request, matching_nests
 
 TO_LINALG = (
     "builtin.module(inline,symbol-dce,func.func(chlo-legalize-to-stablehlo),"
@@ -129,6 +129,14 @@ def _lower(function: Callable[..., Any], examples: tuple[Any, ...]) -> Any:
     return jitted.lower(*examples)
 
 
+def _find_unsigned(tree: Any) -> frozenset[int]:
+    return frozenset(
+        number
+        for number, leaf in enumerate(jax.tree.leaves(tree))
+        if jax.dtypes.issubdtype(leaf.dtype, jax.numpy.unsignedinteger)
+    )
+
+
 def read(function: Callable[..., Any], request: Request) -> Model:
     if request.shapes or request.bounds:
         raise Error("a JAX function takes its shapes from its example inputs alone")
@@ -157,10 +165,16 @@ def read(function: Callable[..., Any], request: Request) -> Model:
             # Later versions store properties in a way that changes between releases.
             module.write_bytecode(file, desired_version=4)
 
-    leaves, tree = jax.tree.flatten(lowered.out_info)
+    nest = jax.tree.structure(request.examples)
+
+    def flatten(given: tuple[Any, ...]) -> list[Any]:
+        with matching_nests():
+            return list(nest.flatten_up_to(given))
+
     model.convention = Convention(
-        jax.tree.leaves,
-        tree.unflatten,
-        frozenset(n for n, leaf in enumerate(leaves) if leaf.dtype.kind == "u"),
+        flatten,
+        jax.tree.structure(lowered.out_info).unflatten,
+        _find_unsigned(lowered.out_info),
+        _find_unsigned(lowered.args_info),
     )
     return model

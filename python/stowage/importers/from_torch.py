@@ -4,9 +4,14 @@ import logging
 import re
 import warnings
 import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
+import ml_dtypes
 import torch
 from torch.export import Dim, ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind, TensorArgument
@@ -17,7 +22,7 @@ from torch_mlir.extras.fx_decomp_util import get_decomposition_table
 
 from ..errors import Error
 from . import torch_dialect
-from .model import Convention, Model, Request
+from .model import Convention, Model, Request, matching_nests
 
 TO_BACKEND = (
     "func.func(torch-match-quantized-custom-ops),"
@@ -63,6 +68,16 @@ class _Locator(fx_importer.ContextCache):  # type: ignore[misc]
         # The root has no name, and export makes up one for its own nodes.
         layers = [path for path in layers if path and not path.startswith("_empty_")]
         return ir.Location.name(layers[-1] if layers else node.name, place)
+
+
+@contextmanager
+def _naming_failure(step: str) -> Iterator[None]:
+    """These steps raise exceptions of any kind for a graph that they do not take."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0][:400]
+        raise Error(f"{step}: {cause}") from error
 
 
 def _load(path: Path) -> ExportedProgram:
@@ -112,6 +127,44 @@ def _take_inputs(program: ExportedProgram) -> list[torch.fx.Node]:
     return inputs
 
 
+def _share(leaf: Any) -> Any:
+    """NumPy takes neither a tensor that has a gradient nor one of bfloat16."""
+    if not isinstance(leaf, torch.Tensor):
+        return leaf
+    if leaf.dtype == torch.bfloat16:
+        return leaf.detach().view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+    return leaf.detach()
+
+
+def _get_flatten(program: ExportedProgram) -> Callable[[tuple[Any, ...]], list[Any]]:
+    """Picks a call's tensors by their places, and a dictionary's by their keys."""
+    nest = program.call_spec.in_spec
+    is_tensor = [
+        isinstance(spec.arg, TensorArgument)
+        for spec in program.graph_signature.input_specs
+        if spec.kind == InputKind.USER_INPUT
+    ]
+    positional, named = nest.unflatten(is_tensor)
+    count, keywords = len(positional), list(named)
+
+    def flatten(given: tuple[Any, ...]) -> list[Any]:
+        if len(given) != (wanted := count + len(keywords)):
+            raise TypeError(f"the model takes {wanted} inputs, not {len(given)}")
+        call = given[:count], dict(zip(keywords, given[count:], strict=True))
+        with matching_nests():
+            return list(map(_share, compress(nest.flatten_up_to(call), is_tensor)))
+
+    return flatten
+
+
+def _find_unsigned(nodes: list[torch.fx.Node]) -> frozenset[int]:
+    return frozenset(
+        number
+        for number, node in enumerate(nodes)
+        if getattr(node.meta["val"], "dtype", None) == torch.uint8
+    )
+
+
 def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> None:
     """Returns the tensors, and after them the new value of each changed input."""
     output = program.graph.output_node()
@@ -143,13 +196,7 @@ def _take_outputs(program: ExportedProgram, inputs: list[str], model: Model) -> 
         return tree.unflatten([next(rest) if c is ... else c for c in constants])
 
     model.convention = Convention(
-        lambda given: list(filter(_is_array, pytree.tree_leaves(given))),
-        unflatten,
-        frozenset(
-            number
-            for number, node in enumerate(results)
-            if getattr(node.meta["val"], "dtype", None) == torch.uint8
-        ),
+        _get_flatten(program), unflatten, _find_unsigned(results)
     )
 
 
@@ -158,6 +205,51 @@ def _get_largest(extent: int | torch.SymInt) -> int | None:
         return extent
     most = extent.node.shape_env.bound_sympy(extent.node.expr).upper
     return int(most) if most.is_Integer and most < 2**31 else None
+
+
+def _note_dimensions(inputs: list[torch.fx.Node], convention: Convention) -> None:
+    for number, node in enumerate(inputs):
+        for axis, extent in enumerate(node.meta["val"].shape):
+            if isinstance(extent, torch.SymInt):
+                convention.dimensions[number, axis] = str(extent.node.expr)
+                least = extent.node.shape_env.bound_sympy(extent.node.expr).lower
+                # Export gives every dimension a least extent of 2, and enforces none.
+                if least.is_Integer and least > 2:
+                    convention.least[number, axis] = int(least)
+
+
+def _get_guards(program: ExportedProgram) -> list[Any]:
+    """What export assumed of extents, as at an `if`, in SymPy's terms."""
+    for node in program.graph.find_nodes(op="placeholder"):
+        for extent in getattr(node.meta.get("val"), "shape", ()):
+            if isinstance(extent, torch.SymInt):
+                return [guard.expr for guard in extent.node.shape_env.guards]
+    return []
+
+
+def _find_broken(guards: list[Any], extents: dict[str, int]) -> list[str]:
+    # Export takes 0 and 1 for any other extent, so its guards do not speak of them.
+    known = {name: extent for name, extent in extents.items() if extent > 1}
+    return [
+        str(guard)
+        for guard in guards
+        if all(symbol.name in known for symbol in guard.free_symbols)
+        and not guard.subs(
+            {symbol: known[symbol.name] for symbol in guard.free_symbols}
+        )
+    ]
+
+
+def _check_largest(inputs: list[torch.fx.Node], model: Model) -> None:
+    for number, asked in [*model.shapes.items(), *model.bounds.items()]:
+        shape = inputs[number].meta["val"].shape if number < len(inputs) else ()
+        for axis, (extent, size) in enumerate(zip(shape, asked, strict=False)):
+            most = _get_largest(extent) if isinstance(extent, torch.SymInt) else None
+            if most and size and size > most:
+                raise Error(
+                    f"{model.name} was traced for at most {most} in dimension {axis} of"
+                    f" input {number}, not {size}"
+                )
 
 
 def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> Model:
@@ -171,19 +263,25 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
             name, program = "model", source
         else:
             name, program = type(source).__name__, _export(source, request)
-        program = program.run_decompositions(get_decomposition_table())
+        guards = _get_guards(program)
+        with _naming_failure(f"PyTorch cannot decompose {name}"):
+            program = program.run_decompositions(get_decomposition_table())
 
     inputs = _take_inputs(program)
     names = [node.name for node in inputs]
-    examples = list(filter(_is_array, pytree.tree_leaves(request.examples)))
+    examples = _get_flatten(program)(request.examples) if request.examples else []
     model = request.start(name, names, examples)
     _take_outputs(program, names, model)
+    model.convention.unsigned_inputs = _find_unsigned(inputs)
+    _note_dimensions(inputs, model.convention)
+    _check_largest(inputs, model)
+    model.convention.find_broken = partial(_find_broken, guards)
     for number, node in enumerate(inputs):
         shape = node.meta["val"].shape
         if all(isinstance(extent, int) for extent in shape):
             # Nothing is left to pin.
             if list(model.shapes.get(number, ())) == list(shape):
-                del model.shapes[number]
+                model.shapes.pop(number, None)
         elif number not in model.shapes and None not in map(_get_largest, shape):
             model.bounds[number] = list(map(_get_largest, shape))
 
@@ -194,9 +292,7 @@ def read(source: Path | torch.nn.Module | ExportedProgram, request: Request) -> 
     with torch_dialect.create_context() as context:
         importer = fx_importer.FxImporter(context=context, hooks=_Weights())
         importer._cc.__class__ = _Locator
-        try:
+        with _naming_failure(f"torch-mlir cannot import {name}"):
             importer.import_frozen_program(program)
-        except NotImplementedError as error:
-            raise Error(f"torch-mlir cannot import {name}: {error}") from None
         torch_dialect.lower(importer.module.operation, TO_BACKEND, model)
     return model

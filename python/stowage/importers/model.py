@@ -1,6 +1,7 @@
 """What an importer is asked for, and what it gives."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,17 @@ def _unpack(results: list[Any]) -> Any:
     return results[0] if len(results) == 1 else tuple(results)
 
 
+@contextmanager
+def matching_nests() -> Iterator[None]:
+    """Reports the error of a framework's tree as a mistake in the call."""
+    try:
+        yield
+    except ValueError as error:
+        raise TypeError(
+            f"the inputs are not nested as those of the plan: {error}"
+        ) from None
+
+
 @dataclass
 class Convention:
     """How the values of the user's call become those of the IR, and back."""
@@ -25,6 +37,14 @@ class Convention:
     unflatten: Callable[[list[Any]], Any] = _unpack
     #: The results whose integers have no sign.
     unsigned: frozenset[int] = frozenset()
+    #: The same of the inputs, or None if the model's integers may be either.
+    unsigned_inputs: frozenset[int] | None = None
+    #: By input and axis. The code assumes that dimensions of one name are equal.
+    dimensions: dict[tuple[int, int], str] = field(default_factory=dict)
+    #: By input and axis, the least extents that the code was made for.
+    least: dict[tuple[int, int], int] = field(default_factory=dict)
+    #: Given the extent of each name, the other assumptions that do not hold.
+    find_broken: Callable[[dict[str, int]], list[str]] = lambda extents: []
 
 
 @dataclass
