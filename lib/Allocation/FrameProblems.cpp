@@ -249,11 +249,13 @@ SmallVector<Donor> FrameSolver::findDonors(const FramePlan &frame) {
         type.getMemorySpace() != pools[frame.pool].space ||
         findDevicePool(pools, type.getMemorySpace()) != frame.pool)
       continue;
-    const Fate &fate =
-        analysis.lifetimes.getFate(*analysis.flow.findHolder(argument));
+    // An argument that nothing uses has no holder.
+    std::optional<HolderId> holder = analysis.flow.findHolder(argument);
+    Fate fate = holder ? analysis.lifetimes.getFate(*holder) : Fate();
     int64_t size =
         getByteSize(type, layout).value_or(0) - (frame.alignment - 1);
-    if (size <= 0 || fate.escape || fate.returned || fate.freed)
+    if (size <= 0 || fate.escape || fate.returned || fate.freed ||
+        (!holder && !argument.use_empty()))
       continue;
     // It is free once the op of the body that holds its last use is over.
     int64_t freeFrom = 0;

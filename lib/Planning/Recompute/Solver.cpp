@@ -381,7 +381,7 @@ Plan Solver::findLowest() {
 
   // A new order or a loop may yet take the top off, so what is just below the
   // peak stays low as well.
-  table.setTarget(lowest - lowest / 16);
+  table.setTarget(lowest - lowest / 8);
   prune();
   keepIfLowest();
   table.undo(size);
