@@ -49,6 +49,12 @@ def run_timed(model: Path, options: str) -> Replay:
     return replay(model, compile_with(pipeline, text=GPU.add_target(model))[0], GPU)
 
 
+def simulate(model: Path, options: str) -> float:
+    """The simulator is the quicker, but takes only static shapes."""
+    planned, _ = plan(model, options)
+    return (run_timed(model, options) if "?x" in planned else Run(planned)).seconds
+
+
 def get_total(model: Path, options: str) -> int:
     with tempfile.NamedTemporaryFile(suffix=".json") as file:
         plan(model, f"{options} report={file.name}")
@@ -172,7 +178,7 @@ class Steps:
         for name in (GPT, RESNET):
             model = self.model(name)
             table(f"{name}: simulated time over that with no limit", "budget", *WAYS)
-            free = Run(plan(model, NO_LIMIT)[0]).seconds
+            free = simulate(model, NO_LIMIT)
             least, peak = get_least(model), get_total(model, "skip=tile")
             curves: Curves = {way: {} for way in WAYS}
             refused = set()
@@ -181,8 +187,8 @@ class Steps:
                 for way, (skip, _) in WAYS.items():
                     try:
                         if way not in refused:
-                            planned, _ = plan(model, f"budget={budget} {skip}")
-                            curves[way][budget] = Run(planned).seconds / free
+                            options = f"budget={budget} {skip}"
+                            curves[way][budget] = simulate(model, options) / free
                     except Refused:
                         refused.add(way)
                 row(
