@@ -6,6 +6,7 @@ drawn, in docs/images.
 """
 
 import json
+import math
 import re
 import sys
 import tempfile
@@ -71,18 +72,18 @@ def get_least(model: Path) -> int:
 
 
 def draw(curves: Curves, title: str, path: Path) -> None:
-    """Times above the top of the axis leave the picture."""
-    most, top = max(curves["both"]), 2.0
+    """The axis of time is logarithmic, and what is above its top leaves the picture."""
+    most, top = max(curves["both"]), 6.0
 
     def x(budget: float) -> float:
         return round(50 + 530 * budget / most, 1)
 
     def y(ratio: float) -> float:
-        return round(270 - 230 * (ratio - 1) / (top - 1), 1)
+        return round(270 - 230 * math.log(ratio, top), 1)
 
     parts = ['<rect width="600" height="320" fill="white"/>']
     parts.append(f'<text x="50" y="22">{title}: time over that with no limit</text>')
-    for ratio in (1, 1.25, 1.5, 1.75, top):
+    for ratio in (1, 1.25, 1.5, 2, 3, 4, top):
         parts.append(f'<path d="M50 {y(ratio)}H580" stroke="#ddd"/>')
         parts.append(f'<text x="14" y="{y(ratio) + 4}">{ratio:.2f}</text>')
     for budget in range(0, most, 256 * MIB):
