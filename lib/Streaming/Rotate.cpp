@@ -183,10 +183,11 @@ void Rotation::awaitInTrip(ArrayRef<Operation *> swaps) {
   for (Operation *swap : swaps) {
     b.setInsertionPoint(getBody()->getTerminator());
     if (auto fetch = dyn_cast<SwapInOp>(swap))
-      for (Operation *op :
-           llvm::reverse(getAccesses(getViewRoot(fetch.getSource()))))
-        if (!isa<SwapInOp>(op))
+      for (Operation *op : getAccesses(getViewRoot(fetch.getSource())))
+        if (!isa<SwapInOp>(op)) {
           b.setInsertionPoint(op);
+          break;
+        }
     WaitOp::create(b, swap->getResult(0));
   }
 }
