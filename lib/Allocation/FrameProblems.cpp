@@ -259,7 +259,7 @@ SmallVector<Donor> FrameSolver::findDonors(const FramePlan &frame) {
       continue;
     // It is free once the op of the body that holds its last use is over.
     int64_t freeFrom = 0;
-    if (!argument.use_empty()) {
+    if (!fate.alive.empty()) {
       int64_t last = fate.alive.getHull().end;
       for (Operation *op = nullptr;
            !op || op->getParentOp() != function.getOperation(); ++last)
