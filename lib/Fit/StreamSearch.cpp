@@ -70,9 +70,15 @@ static Candidate *planStreamed(Trials &trials, int64_t bytes) {
   return trials.planSmallest(trials.get(decisions), /*mayEvict=*/false);
 }
 
+static Candidate *planThinnest(Trials &trials) {
+  trials.forgetStreams();
+  return planStreamed(trials, 0);
+}
+
 /// Estimates know nothing of the gaps between buffers, so each miss lowers the
 /// bytes by as much. Null if nothing fits.
 static Candidate *aimAt(Trials &trials, int64_t budget) {
+  trials.forgetStreams();
   int64_t bytes = budget;
   for (int attempt = 0; attempt < maxAttempts && bytes > 0; ++attempt) {
     Candidate *streamed = planStreamed(trials, bytes);
@@ -127,19 +133,20 @@ static Candidate *findRoomForTemporaries(Trials &trials, Candidate *thinnest) {
 static Candidate *findStreamed(Trials &trials, int64_t budget) {
   if (Candidate *aimed = aimAt(trials, budget))
     return tryLessRoom(trials, aimed, budget);
-  Candidate *smallest = planStreamed(trials, 0);
+  Candidate *smallest = planThinnest(trials);
   if (smallest && smallest->overfillsOtherPool)
     smallest = findRoomForTemporaries(trials, smallest);
 
   // The thinnest slices need not get the best offsets. This goes on until the
   // plan is the one that its own bytes get, and a byte less gets none.
   while (smallest && !smallest->isHopeless && smallest->bytes > budget) {
-    Candidate *next = aimAt(trials, smallest->bytes);
-    if (!next || next == smallest)
-      next = aimAt(trials, smallest->bytes - 1);
-    if (!next)
+    int64_t bytes = smallest->bytes;
+    for (int64_t target : {bytes, bytes - 1})
+      if (Candidate *next =
+              smallest->bytes == bytes ? aimAt(trials, target) : nullptr)
+        smallest = next;
+    if (smallest->bytes == bytes)
       break;
-    smallest = next;
   }
   return smallest;
 }
@@ -149,7 +156,7 @@ static SearchResult searchWithStacks(Trials &trials, int64_t budget) {
   SearchResult whole = searchTrials(trials, budget);
   if (!whole.best || whole.best->isHopeless || fits(whole.best, budget))
     return whole;
-  Candidate *thinnest = planStreamed(trials, 0);
+  Candidate *thinnest = planThinnest(trials);
   if (!fits(thinnest, whole.best->bytes - 1) || !usesHostPool(thinnest->module))
     return whole;
   Candidate *streamed = findStreamed(trials, budget);

@@ -157,6 +157,14 @@ Trial *Trials::get(Decisions decisions) {
   return asked->second;
 }
 
+void Trials::forgetStreams() {
+  knownNests.clear();
+  for (auto entry = answers.begin(); entry != answers.end();)
+    entry = std::get<std::optional<int64_t>>(entry->first)
+                ? answers.erase(entry)
+                : std::next(entry);
+}
+
 ModuleOp Trials::getUntiled(const Decisions &decisions, Variant *variant) {
   if (!decisions.recomputes || !options.recomputes || !hasTensors)
     return *variant->ordered;

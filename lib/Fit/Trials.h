@@ -80,6 +80,9 @@ public:
 
   /// Null if a stage fails.
   Trial *get(Decisions decisions);
+  /// Streamed trials share the nests that they have found, so each depends on
+  /// those before it. The next one then starts afresh.
+  void forgetStreams();
   /// Whether such a trial would recompute anything. That is quicker to tell.
   bool recomputesAnything(const Decisions &decisions);
   /// The quickest plan within `budget`, or else the smallest.
